@@ -209,6 +209,7 @@ impl StoreError {
     }
 
     /// What [`new`](Self::new) was given, so that a store of your own can downcast its error.
+    /// If a file operation failed, the `io::Error` is this one's `source`.
     pub fn detail(&self) -> &(dyn core::error::Error + Send + Sync + 'static) {
         &*self.detail
     }
@@ -225,7 +226,7 @@ impl fmt::Display for Error {
             Self::Hash(error) => return error.fmt(f),
             Self::Exhausted => {
                 "the key is exhausted here: every index has been used or moved away; sign where \
-                 the others are, move some here, or make a new key"
+                 the others are, or make a new key"
             }
             Self::Fault => {
                 "two computations that must agree did not, so no signature was released; \

@@ -193,10 +193,13 @@ fn unknown(name: &str) -> ParamsError {
     fn nearest(names: impl Iterator<Item = impl ToString>, text: &str) -> Option<String> {
         let fold = |name: &str| name.trim().to_uppercase().replace('-', "_");
         let text = (text.len() <= 64).then(|| fold(text))?;
+        let limit = |name: &str| 1 + name.len() / 4;
         let scored = names.map(|name| name.to_string());
-        let scored = scored.map(|name| (strsim::damerau_levenshtein(&fold(&name), &text), name));
+        // The difference in length bounds the distance, and costs far less.
+        let scored = scored.filter(|name| name.len().abs_diff(text.len()) <= limit(name));
+        let scored = scored.map(|name| (strsim::osa_distance(&fold(&name), &text), name));
         let (distance, name) = scored.min_by_key(|(distance, _)| *distance)?;
-        (distance <= 1 + name.len() / 4).then_some(name)
+        (distance <= limit(&name)).then_some(name)
     }
 
     let hss = || lms::Params::all(true).map(Params::Lms);
@@ -213,7 +216,7 @@ fn unknown(name: &str) -> ParamsError {
     #[cfg(feature = "research")]
     let suggestion = {
         let lms = lms::Params::research_tops().map(Params::Lms);
-        let sets = lms.chain(xmss::Params::research_sets().map(Params::Xmss));
+        let sets = lms.chain(xmss::Params::research_sets_like(name).map(Params::Xmss));
         // Only a name that asks for a non-standard set gets one.
         let asks = ["SIMPLE", "KECCAK", "GIMLI"].iter().any(|it| name.to_uppercase().contains(it));
         if asks { nearest(sets, name) } else { suggestion }

@@ -10,8 +10,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use winterleaf::Signer;
-use winterleaf::store::KeyDir;
-use winterleaf::store::Witness;
+use winterleaf::store::{KeyDir, Witness};
 use winterleaf_fuzz::{MESSAGE, body, impatient, record, sow};
 
 const SLOT_LEN: usize = 4096;

@@ -1,13 +1,14 @@
-//! The names of parameter sets. Suggestions are slow, and would starve the parsers in `text`.
+//! The names of parameter sets. Suggestions are slower than the parsers in `text`.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use winterleaf::{Params, lms, sphincs, xmss};
+use winterleaf::{Params, Scheme, lms, sphincs, xmss};
 use winterleaf_fuzz::{SETS, round_trip, sow};
 
 fuzz_target!(init: sow(SETS.iter().chain(&["SPX192H20w16", "HSS256L3oW8"])), |input: &[u8]| {
     if let Ok(text) = str::from_utf8(input) {
+        round_trip::<Scheme>(text);
         round_trip::<Params>(text);
         round_trip::<lms::Params>(text);
         round_trip::<xmss::Params>(text);

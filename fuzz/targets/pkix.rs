@@ -19,13 +19,8 @@ fn seeds() -> impl Iterator<Item = Vec<u8>> {
         objects.push(signing.finish().expect("it signs"));
     }
     let keys = SIGNED.iter().flat_map(|(key, _)| {
-        [
-            pkix::public_key_to_der(key).unwrap_or_default(),
-            pkix::public_key_to_pem(key)
-                .or_else(|_| pkix::non_standard_key_to_pem(key))
-                .unwrap_or_default()
-                .into(),
-        ]
+        let pems = [pkix::public_key_to_pem(key), pkix::non_standard_key_to_pem(key)];
+        pems.into_iter().flatten().map(Vec::from).chain(pkix::public_key_to_der(key))
     });
     objects.into_iter().chain(keys)
 }

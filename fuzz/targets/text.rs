@@ -40,9 +40,13 @@ fuzz_target!(init: sow(seeds()), |input: &[u8]| {
             assert!([quantity::time(text), quantity::rate(text)].iter().flatten().all(|&it| it >= 0.0));
         }
         b'4' => {
-            let mut rest = text.to_owned();
+            let (mut rest, count) = (text.to_owned(), |it: &str| it.matches("sslmode=").count());
             match parameter::remove(&mut rest, "sslmode") {
-                Some(_) => assert!(rest.matches("sslmode=").count() < text.matches("sslmode=").count()),
+                // Decoding may put the name into a value that did not spell it.
+                Some(value) if text.contains('%') => {
+                    assert!((1..=1 + count(&value)).contains(&(count(text) - count(&rest))));
+                }
+                Some(value) => assert_eq!(count(text) - count(&rest), 1 + count(&value)),
                 None => assert_eq!(rest, text),
             }
         }

@@ -67,6 +67,7 @@ pub(crate) use self::secret::Sealed;
 #[cfg(all(feature = "std", feature = "sphincs"))]
 pub(crate) use self::secret::Secret;
 
+use crate::error::{Error, ParamsError, Result};
 use crate::wots::Wots;
 
 /// The wire formats. A key's bytes alone do not always tell them apart.
@@ -96,6 +97,27 @@ impl fmt::Display for Scheme {
             #[cfg(feature = "sphincs")]
             Self::SlhDsa => "SLH-DSA",
         })
+    }
+}
+
+/// Reads what `Display` writes, in any letter case. `-`, `_` and `^` do not matter.
+impl core::str::FromStr for Scheme {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let letters = name.bytes().filter(|it| !b"-_^".contains(it));
+        let schemes = [
+            ("lms", Self::Lms),
+            ("hss", Self::Hss),
+            ("xmss", Self::Xmss),
+            ("xmssmt", Self::XmssMt),
+            #[cfg(feature = "sphincs")]
+            ("slhdsa", Self::SlhDsa),
+        ];
+        let is = |own: &str| letters.clone().map(|it| it.to_ascii_lowercase()).eq(own.bytes());
+        let found = schemes.into_iter().find_map(|(own, scheme)| is(own).then_some(scheme));
+        Ok(found
+            .ok_or(ParamsError::Unsupported("unknown scheme; give lms, hss, xmss or xmssmt"))?)
     }
 }
 

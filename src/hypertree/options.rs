@@ -7,7 +7,7 @@ use zeroize::Zeroizing;
 
 use crate::error::Result;
 #[cfg(feature = "std")]
-use crate::ledger::Witness;
+use crate::ledger::witness::Witness;
 use crate::tree::{Builder, Progress, Strategy};
 
 /// How much of a signature [`prepare`](crate::generic::SigningKey::prepare) works out ahead.

@@ -261,16 +261,15 @@ fn stacks(top: lms::Params, signatures: u64) -> impl Iterator<Item = lms::Params
 #[cfg(feature = "research")]
 fn research(signatures: u64) -> impl Iterator<Item = Params> {
     let total = u64::BITS - signatures.max(2).saturating_sub(1).leading_zeros();
-    let wanted =
-        move |height: u32, layers: u32| layers <= 2 && height == total.next_multiple_of(layers);
-    let xmss =
-        crate::xmss::Params::research_sets().filter(move |set| wanted(set.height(), set.layers()));
+    let xmss = [1, 2].into_iter().flat_map(move |layers| {
+        crate::xmss::Params::research_sets(total.next_multiple_of(layers), layers)
+    });
     let lms = lms::Params::research_tops().filter_map(move |top| {
         let (level, layers) = (top.levels()[0], if top.scheme() == Scheme::Hss { 2 } else { 1 });
         let levels = vec![(level.height(), level.w()); layers as usize];
         let set = lms::Params::research(top.scheme(), top.suite().function, top.suite().n, &levels)
             .ok()?;
-        (wanted(level.height() * layers, layers) && !set.is_standard()).then_some(set)
+        (level.height() == total.div_ceil(layers) && !set.is_standard()).then_some(set)
     });
     xmss.map(Params::Xmss).chain(lms.map(Params::Lms))
 }

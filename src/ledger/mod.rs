@@ -45,8 +45,6 @@ pub(crate) use self::permit::other_key;
 pub(crate) use self::permit::{Permit, Permits};
 #[cfg(any(feature = "std", feature = "research"))]
 pub(crate) use self::process::Process;
-#[cfg(feature = "std")]
-pub(crate) use self::witness::Witness;
 use crate::error::Result;
 
 /// Hands out a key's indices, each at most once, ever.

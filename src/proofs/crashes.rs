@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::{format, string::String, string::ToString, vec::Vec};
 
 use super::machine::{Loss, Machine, Mishap, Sync, Writes};
-use crate::ledger::{Ledger, Witness};
+use crate::ledger::{Ledger, witness::Witness};
 use crate::{Error, Options, Result, Signer, StoreErrorKind};
 
 pub const KEY: &str = "/keys/release";

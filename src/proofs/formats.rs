@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fs, string::ToString};
 
 use super::machine::Machine;
-use crate::ledger::Witness;
+use crate::ledger::witness::Witness;
 use crate::{Options, Signer, Strategy};
 
 const HSS: &str = "000000020000000a00000007ac598b3b1a0754f8ca0a231b71814276\

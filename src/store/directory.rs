@@ -18,7 +18,7 @@ use super::witness;
 use crate::bytes::KeyBytes;
 use crate::error::{Error, Result, StoreErrorKind};
 use crate::hypertree::{Identity, Sealed};
-use crate::ledger::{KeyId, Ledger, Witness, other_key};
+use crate::ledger::{KeyId, Ledger, other_key, witness::Witness};
 use crate::params::Params;
 
 pub(super) const SECRET: &str = "secret";

@@ -1,7 +1,7 @@
 //! The file operations of a key directory, behind a trait so that tests can cut the power.
 
-use alloc::{boxed::Box, format, vec::Vec};
-use core::fmt::Display;
+use alloc::{boxed::Box, format, string::String, vec::Vec};
+use core::fmt::{self, Display};
 use std::fs::{self, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
@@ -99,9 +99,26 @@ pub(super) fn error(kind: StoreErrorKind, path: &Path, detail: impl Display) -> 
 /// For `map_err`: the failure of `action` on `path`.
 pub(super) fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| {
-        let detail =
-            format!("cannot {action}: {cause}; check the path, its permissions and the disk");
-        error(StoreErrorKind::Io, path, detail)
+        let attempt = format!("{}: cannot {action}", path.display());
+        StoreError::new(StoreErrorKind::Io, Failed { attempt, cause }).into()
+    }
+}
+
+#[derive(Debug)]
+struct Failed {
+    attempt: String,
+    cause: io::Error,
+}
+
+impl Display for Failed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}; check the path, its permissions and the disk", self.attempt, self.cause)
+    }
+}
+
+impl core::error::Error for Failed {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        Some(&self.cause)
     }
 }
 

@@ -10,7 +10,7 @@ use super::slots::{Access, Role, Slots};
 use super::state::{Binding, State};
 use super::witness;
 use crate::error::{Error, Result, StoreErrorKind};
-use crate::ledger::{KeyId, Ledger, Witness};
+use crate::ledger::{KeyId, Ledger, witness::Witness};
 use crate::record::Format;
 
 pub(super) static ROLE: Role = Role {

@@ -10,7 +10,7 @@ use super::file_ledger::{self, FileLedger, new_state};
 use super::state::{Binding, State};
 use super::witness;
 use crate::error::{Error, Result, StoreErrorKind};
-use crate::ledger::{NewKey, Witness};
+use crate::ledger::{NewKey, witness::Witness};
 
 /// An empty directory that is waiting for its key. If it gets none, what was made is removed.
 pub(crate) struct Vacancy<'a> {

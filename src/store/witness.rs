@@ -10,7 +10,7 @@ use super::disk::{Disk, Mode, error, failed};
 use super::slots::{Access, Locked, Role, Slots};
 use super::state::{Binding, State};
 use crate::error::{ParamsError, Result, StoreErrorKind};
-use crate::ledger::Witness;
+use crate::ledger::witness::Witness;
 use crate::record::Format;
 
 static ROLE: Role = Role {

@@ -174,7 +174,7 @@ impl Params {
     pub(crate) fn named(name: &str) -> Option<Self> {
         let (sets, name) = (Self::all(), name.strip_suffix("_W16").unwrap_or(name));
         #[cfg(feature = "research")]
-        let sets = sets.chain(Self::research_sets());
+        let sets = sets.chain(Self::research_sets_like(name));
         { sets }.find(|params| same_name(params, name))
     }
 }
@@ -224,8 +224,17 @@ impl Params {
         Ok(Self { oid, construction, function, n: 32, bits, height: each as u8, layers })
     }
 
-    /// Every non-standard set.
-    pub(crate) fn research_sets() -> impl Iterator<Item = Self> {
+    /// The non-standard sets with the height and layers that `name` gives, if it gives any.
+    pub(crate) fn research_sets_like(name: &str) -> impl Iterator<Item = Self> {
+        let shape = name.split(['_', '-']).find_map(|field| {
+            let (height, layers) = field.split_once('/').unwrap_or((field, "1"));
+            Some((height.parse::<u8>().ok()?, layers.parse::<u8>().ok()?))
+        });
+        shape.into_iter().flat_map(|(h, layers)| Self::research_sets(h.into(), layers.into()))
+    }
+
+    /// The non-standard sets with this total height and count of layers.
+    pub(crate) fn research_sets(height: u32, layers: u32) -> impl Iterator<Item = Self> {
         use Construction::{Masked, Simple, SimplePre};
         use HashFunction::{Custom, Gimli, Keccak12, Keccak12Rate512, Keccak22, Keccak22Rate512};
         let functions = [
@@ -239,15 +248,11 @@ impl Params {
             Keccak22Rate512,
             Custom,
         ];
-        let shapes =
-            (1..=63).flat_map(|layers| (1..=63 / layers).map(move |each| (each * layers, layers)));
-        let sets = shapes.flat_map(move |(height, layers)| {
-            let kinds = functions
-                .into_iter()
-                .flat_map(|function| [Masked, Simple, SimplePre].map(|it| (it, function)));
-            kinds.flat_map(move |(it, function)| {
-                [16, 4, 256].map(|w| Self::research(it, function, w, height, layers).ok())
-            })
+        let kinds = functions
+            .into_iter()
+            .flat_map(|function| [Masked, Simple, SimplePre].map(|it| (it, function)));
+        let sets = kinds.flat_map(move |(it, function)| {
+            [16, 4, 256].map(|w| Self::research(it, function, w, height, layers).ok())
         });
         sets.flatten().filter(|set| !set.is_standard())
     }

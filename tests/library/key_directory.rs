@@ -18,6 +18,15 @@ fn next_on_disk(dir: &Path) -> Option<u64> {
 }
 
 #[test]
+fn a_failed_file_operation_keeps_its_cause() {
+    let (_scratch, dir) = new_key(SMALL);
+    let error = Signer::create(dir.join("secret/below"), params(SMALL)).unwrap_err();
+    let winterleaf::Error::Store(error) = error else { panic!("{error}") };
+    let cause = error.detail().source().unwrap().downcast_ref::<std::io::Error>().unwrap();
+    assert!(error.to_string().contains(&cause.to_string()), "{error}");
+}
+
+#[test]
 fn a_key_is_never_overwritten() {
     let (scratch, dir) = new_key(SMALL);
     let before = KeyDir::new(&dir).unwrap().info().unwrap();

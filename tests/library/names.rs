@@ -18,6 +18,15 @@ fn every_set_is_listed_and_parses_in_any_spelling() {
 }
 
 #[test]
+fn a_scheme_parses_from_its_name() {
+    for scheme in [Scheme::Lms, Scheme::Hss, Scheme::Xmss, Scheme::XmssMt] {
+        assert_eq!(scheme.to_string().parse().ok(), Some(scheme));
+    }
+    assert_eq!("xmss-mt".parse().ok(), Some(Scheme::XmssMt));
+    assert!(["", "xms", "xmssmt2", "é"].iter().all(|it| it.parse::<Scheme>().is_err()));
+}
+
+#[test]
 fn sizes_are_those_of_the_standards() {
     // RFC 8391 Tables 3 and 5, and RFC 8554 Table 3 (which leaves out 4 bytes of HSS framing).
     for (name, len) in [

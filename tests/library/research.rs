@@ -115,7 +115,7 @@ fn a_set_is_standard_whenever_it_can_be_and_limits_are_kept() {
         assert!(name.parse::<Params>().is_err(), "{name}");
     }
     let error = "XMSS_SIMPLE-GIMLI_10".parse::<Params>().unwrap_err().to_string();
-    assert!(error.contains("did you mean XMSS_SIMPLE-GIMLI_1"), "{error}");
+    assert!(error.contains("did you mean XMSS_SIMPLE-GIMLI_10_256?"), "{error}");
 }
 
 #[test]

@@ -2,8 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use winterleaf::store::KeyDir;
-use winterleaf::store::Witness;
+use winterleaf::store::{KeyDir, Witness};
 use winterleaf::{Options, Signer, VerifyingKey};
 
 use crate::args::Keygen;

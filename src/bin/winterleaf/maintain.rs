@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use winterleaf::store::Witness;
-use winterleaf::store::{KeyDir, KeyInfo};
+use winterleaf::store::{KeyDir, KeyInfo, Witness};
 use winterleaf::{VerifyingKey, hazmat};
 
 use crate::args::{Recover, Split};

@@ -33,18 +33,8 @@ impl FromStr for Expected {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        Ok(Self::Scheme(match text.to_ascii_lowercase().replace(['-', '_', '^'], "").as_str() {
-            "lms" => Scheme::Lms,
-            "hss" => Scheme::Hss,
-            "xmss" => Scheme::Xmss,
-            "xmssmt" => Scheme::XmssMt,
-            #[cfg(feature = "sphincs")]
-            "slhdsa" => Scheme::SlhDsa,
-            _ => {
-                let unknown = |error| format!("not lms, hss, xmss or xmssmt, and an {error}");
-                return text.parse().map(Self::Params).map_err(unknown);
-            }
-        }))
+        let unknown = |error| format!("not lms, hss, xmss or xmssmt, and an {error}");
+        text.parse().map(Self::Scheme).or_else(|_| text.parse().map(Self::Params).map_err(unknown))
     }
 }
 

@@ -29,7 +29,7 @@ use self::session::{Session, refusal};
 use self::table::Row;
 use super::KeyDir;
 use crate::error::{Error, Result, StoreErrorKind};
-use crate::ledger::{KeyId, Ledger, Witness};
+use crate::ledger::{KeyId, Ledger, witness::Witness};
 
 /// A connection to a database that holds ledgers. Its calls block, and are safe in any runtime.
 ///
