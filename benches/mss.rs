@@ -24,6 +24,10 @@ impl Store for Nowhere {
         black_box(state);
         Ok(())
     }
+
+    fn load(&mut self) -> winterleaf::Result<zeroize::Zeroizing<Vec<u8>>> {
+        Ok(Vec::new().into())
+    }
 }
 
 fn main() -> winterleaf::Result<()> {

@@ -128,10 +128,13 @@ pub enum KeyError {
 #[non_exhaustive]
 pub enum ParamsError {
     /// No parameter set has this name.
-    #[cfg(feature = "std")]
+    #[non_exhaustive]
     UnknownName {
         /// A valid name that is close to the one given.
+        #[cfg(feature = "std")]
         suggestion: Option<alloc::string::String>,
+        /// Some valid names, for people to read.
+        examples: &'static str,
     },
     /// A value is outside what the scheme allows. The text gives the rule.
     Unsupported(&'static str),
@@ -149,6 +152,16 @@ pub enum ParamsError {
         /// The least budget that will do, in bytes.
         needed: usize,
     },
+}
+
+impl ParamsError {
+    pub(crate) const fn unknown_name(examples: &'static str) -> Self {
+        Self::UnknownName {
+            #[cfg(feature = "std")]
+            suggestion: None,
+            examples,
+        }
+    }
 }
 
 /// A failure of a hash engine, with the engine's own code.
@@ -312,14 +325,12 @@ impl fmt::Display for ParamsError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             #[cfg(feature = "std")]
-            Self::UnknownName { suggestion: Some(name) } => {
+            Self::UnknownName { suggestion: Some(name), .. } => {
                 write!(f, "unknown parameter set; did you mean {name}?")
             }
-            #[cfg(feature = "std")]
-            Self::UnknownName { suggestion: None } => f.write_str(
-                "unknown parameter set; names look like LMS_SHA256_M32_H10_W4, \
-                 HSS_SHA256_M32_H15_W8+H10_W8, XMSS-SHA2_10_256 or XMSSMT-SHA2_20/4_256",
-            ),
+            Self::UnknownName { examples, .. } => {
+                write!(f, "unknown parameter set; names look like {examples}")
+            }
             Self::Unsupported(rule) => f.write_str(rule),
             Self::WrongHash => f.write_str(
                 "the parameter set names another hash, or another n, than the one plugged in",

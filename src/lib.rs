@@ -44,6 +44,8 @@
 //! | `research` | non-standard hashes, XMSS variants and heights; a bounded-leakage scheme |
 //! | `pkix` | public keys as DER and PEM, certificates and CMS |
 //! | `cli` | the `winterleaf` binary |
+//!
+//! `std` needs an operating system's randomness, so turn it off for `wasm32-unknown-unknown`.
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -116,8 +118,8 @@ mod proofs;
 
 /// The traits that the keys implement, and through it the `rand_core` that key generation takes.
 pub use signature;
-/// For the `Zeroizing` in which secret bytes are returned.
-#[cfg(all(feature = "alloc", feature = "sphincs"))]
+/// For the `Zeroizing` in which secret bytes are passed.
+#[cfg(feature = "alloc")]
 pub use zeroize;
 
 #[cfg(feature = "alloc")]

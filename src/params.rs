@@ -19,6 +19,9 @@ use crate::{lms, xmss};
 /// | `XMSS-SHA2_10_256`, `XMSSMT-SHA2_20/4_256` | as in RFC 8391 and SP 800-208 |
 /// | `SLH-DSA-SHA2-128s`, `SPX192H20w16` | with the feature `sphincs` |
 ///
+/// With the feature `research`, which any crate in a build can turn on, other heights and hashes parse
+/// too. Check [`is_standard`](Self::is_standard) before making a key from a name that a user typed.
+///
 /// ```
 /// let params: winterleaf::Params = "hss-sha256-m32-h15-w8+h10-w8".parse()?;
 /// assert_eq!(params.to_string(), "HSS_SHA256_M32_H15_W8+H10_W8");
@@ -180,9 +183,12 @@ impl FromStr for Params {
     }
 }
 
+const EXAMPLES: &str =
+    "LMS_SHA256_M32_H10_W4, HSS_SHA256_M32_H15_W8+H10_W8, XMSS-SHA2_10_256 or XMSSMT-SHA2_20/4_256";
+
 #[cfg(not(feature = "std"))]
 fn unknown(_: &str) -> ParamsError {
-    ParamsError::Unsupported("unknown parameter set; check the name")
+    ParamsError::unknown_name(EXAMPLES)
 }
 
 /// Corrects the top set and each lower level separately, as there are too many whole names.
@@ -221,5 +227,5 @@ fn unknown(name: &str) -> ParamsError {
         let asks = ["SIMPLE", "KECCAK", "GIMLI"].iter().any(|it| name.to_uppercase().contains(it));
         if asks { nearest(sets, name) } else { suggestion }
     };
-    ParamsError::UnknownName { suggestion }
+    ParamsError::UnknownName { suggestion, examples: EXAMPLES }
 }

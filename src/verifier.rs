@@ -90,7 +90,7 @@ impl VerifyingKey {
     }
 
     /// Reads a key that must be of `params`, and that accepts only signatures of `params`, at every
-    /// level. This is the one way to read a key of a non-standard or stateless set.
+    /// level. Unlike [`from_bytes`](Self::from_bytes), it reads keys of non-standard and stateless sets.
     pub fn pinned(params: Params, bytes: &[u8]) -> Result<Self> {
         match params {
             Params::Lms(set) => lms::VerifyingKey::pinned(set.tweak(), set, bytes).map(Self::Lms),

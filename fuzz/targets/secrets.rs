@@ -41,6 +41,10 @@ impl mss::Store for Kept<'_> {
         state.clone_into(self.0);
         Ok(())
     }
+
+    fn load(&mut self) -> Result<winterleaf::zeroize::Zeroizing<Vec<u8>>> {
+        Ok(self.0.clone().into())
+    }
 }
 
 struct Key {
@@ -109,13 +113,13 @@ fuzz_target!(init: sow(seeds()), |input: &[u8]| {
             }
         }
         [3, ref body @ ..] => {
-            let mut state = Vec::new();
-            let Ok(mut key) = mss::SigningKey::restore(&record(b"WLMSSKEY", body), Kept(&mut state)) else {
+            let mut state = record(b"WLMSSKEY", body);
+            let Ok(mut key) = mss::SigningKey::restore(Kept(&mut state)) else {
                 return;
             };
             let signed = (0..4).filter(|_| key.sign(MESSAGE).is_ok()).count();
             drop(key);
-            assert!(signed == 0 || mss::SigningKey::restore(&state, Kept(&mut Vec::new())).is_ok());
+            assert!(signed == 0 || mss::SigningKey::restore(Kept(&mut state)).is_ok());
         }
         _ => {}
     }

@@ -82,6 +82,7 @@ macro_rules! dispatch {
     ($($(#[$cfg:meta])? $name:ident: $type:ty = $hash:expr,)*) => {
         /// A hash in progress.
         #[derive(Clone, Debug)]
+        #[non_exhaustive]
         pub enum State {
             $($(#[$cfg])? $name(<$type as Hash>::State),)*
         }

@@ -26,6 +26,9 @@ pub struct SigningKey<P, T: TweakableHash, L> {
 
 impl<P: Family, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
     /// Makes a new key. `store` makes its ledger, and saves its secret if it is to be restored.
+    ///
+    /// `rng` must never repeat itself, on any device or after any reset: **the same bytes give the same
+    /// key with every index unused again.**
     pub fn generate(
         params: P,
         tweak: T,

@@ -175,7 +175,7 @@ impl Options {
     }
 
     /// Where a key directory that has no witness yet gets one. A ledger that has one keeps it, and
-    /// every opener uses it, with or without this option.
+    /// every opener uses it; to ask for none then, or for another directory, is an error.
     ///
     /// By default a new key gets none, and one that comes from a split gets
     /// [`Witness::StateDirectory`] when it first signs or is split.
@@ -189,7 +189,8 @@ impl Options {
     }
 
     /// Encrypts a new key's secret under `passphrase`, and opens an encrypted one with it. It has
-    /// 1 to 1,024 bytes, and takes 64 MiB for a moment.
+    /// 1 to 1,024 bytes, and takes 64 MiB for a moment. For the command line to open the key, give
+    /// UTF-8 in normal form C.
     #[cfg(feature = "encryption")]
     pub fn passphrase(mut self, passphrase: impl AsRef<[u8]>) -> Self {
         self.passphrase = Some(Zeroizing::new(passphrase.as_ref().to_vec()));

@@ -184,8 +184,7 @@ impl core::str::FromStr for Params {
     type Err = crate::Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let rule = "unknown LMS parameter set; names look like LMS_SHA256_M32_H10_W4 \
-                    or HSS_SHAKE_M24_H15_W8+H10_W8";
-        Ok(Self::named(name).ok_or(ParamsError::Unsupported(rule))?)
+        let examples = "LMS_SHA256_M32_H10_W4 or HSS_SHAKE_M24_H15_W8+H10_W8";
+        Ok(Self::named(name).ok_or(ParamsError::unknown_name(examples))?)
     }
 }

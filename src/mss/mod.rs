@@ -8,7 +8,7 @@
 //!
 //! ```
 //! use winterleaf::mss::{Params, SigningKey, Store, VerifyingKey};
-//! use winterleaf::{Result, Strategy};
+//! use winterleaf::{Result, Strategy, zeroize::Zeroizing};
 //!
 //! struct Slot<'a>(&'a mut Vec<u8>);
 //!
@@ -16,6 +16,10 @@
 //!     fn commit(&mut self, state: &[u8]) -> Result<()> {
 //!         // A real one makes it durable, and erases the one before.
 //!         Ok(state.clone_into(self.0))
+//!     }
+//!
+//!     fn load(&mut self) -> Result<Zeroizing<Vec<u8>>> {
+//!         Ok(self.0.clone().into())
 //!     }
 //! }
 //!
@@ -26,7 +30,7 @@
 //! VerifyingKey::from_bytes(&public)?.verify(b"reading", &signature)?;
 //!
 //! drop(key);
-//! assert_eq!(SigningKey::restore(&saved.clone(), Slot(&mut saved))?.remaining(), 63);
+//! assert_eq!(SigningKey::restore(Slot(&mut saved))?.remaining(), 63);
 //! # Ok::<(), winterleaf::Error>(())
 //! ```
 

@@ -1,8 +1,10 @@
 //! The signer, and the store that it commits to.
 
+use alloc::vec::Vec;
 use core::fmt;
 
 use signature::rand_core::TryCryptoRng;
+use zeroize::Zeroizing;
 
 use super::state::State;
 use super::{Params, VerifyingKey};
@@ -22,6 +24,9 @@ pub trait Store {
     /// Signatures that were released stay safe from a thief only as far as the old state is really
     /// erased. A file system or a flash controller may keep its blocks.
     fn commit(&mut self, state: &[u8]) -> Result<()>;
+
+    /// The state that was committed last.
+    fn load(&mut self) -> Result<Zeroizing<Vec<u8>>>;
 }
 
 /// A secret key that changes with each signature. It cannot be cloned, or used by a forked child.
@@ -35,6 +40,8 @@ pub struct SigningKey<S> {
 
 impl<S: Store> SigningKey<S> {
     /// Makes a new key on this thread, and commits its first state. `strategy` is BDS or balanced BDS.
+    ///
+    /// `rng` must never repeat itself: the same bytes give the same key, at its first index.
     pub fn generate(
         params: Params,
         strategy: Strategy,
@@ -50,9 +57,9 @@ impl<S: Store> SigningKey<S> {
         Ok(Self::new(state, store))
     }
 
-    /// Reopens a key from the **newest** `state` that was committed to `store`.
-    pub fn restore(state: &[u8], store: S) -> Result<Self> {
-        Ok(Self::new(State::decode(state)?, store))
+    /// Reopens the key in `store`.
+    pub fn restore(mut store: S) -> Result<Self> {
+        Ok(Self::new(State::decode(&store.load()?)?, store))
     }
 
     fn new(state: State, store: S) -> Self {

@@ -8,8 +8,8 @@ use der::{Decode, Encode};
 use x509_cert::{Certificate, SubjectPublicKeyInfo};
 
 use super::algorithm::{self, non_standard};
-use crate::VerifyingKey;
 use crate::error::{Error, KeyError::Encoding, Result};
+use crate::{Params, VerifyingKey};
 
 const LABEL: &str = "PUBLIC KEY";
 const OWN_LABEL: &str = "WINTERLEAF PUBLIC KEY";
@@ -58,10 +58,16 @@ pub fn non_standard_key_from_pem(text: &str) -> Result<VerifyingKey> {
         );
     };
     let mut parts = bytes.splitn(2, |&byte| byte == 0);
-    let params = parts.next().and_then(|name| core::str::from_utf8(name).ok()?.parse().ok());
+    let name = parts.next().and_then(|name| core::str::from_utf8(name).ok()).unwrap_or_default();
     let unknown =
         Encoding("this build lacks the key's non-standard set; turn on the feature that made it");
-    VerifyingKey::pinned(params.ok_or(unknown)?, parts.next().unwrap_or_default())
+    let params: Params = name.parse().map_err(|_| unknown)?;
+    if params.is_standard() || format!("{params}") != name {
+        let cause =
+            "the block does not name a non-standard set as winterleaf does; export it again";
+        return Err(Encoding(cause).into());
+    }
+    VerifyingKey::pinned(params, parts.next().unwrap_or_default())
 }
 
 /// Reads a SubjectPublicKeyInfo, strictly.

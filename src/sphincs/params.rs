@@ -216,8 +216,7 @@ impl core::str::FromStr for Params {
     type Err = crate::Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let rule =
-            "unknown stateless parameter set; names look like SLH-DSA-SHA2-128s or SPX192H20w16";
-        Ok(Self::named(name).ok_or(ParamsError::Unsupported(rule))?)
+        let examples = "SLH-DSA-SHA2-128s or SPX192H20w16";
+        Ok(Self::named(name).ok_or(ParamsError::unknown_name(examples))?)
     }
 }

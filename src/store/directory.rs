@@ -72,8 +72,8 @@ pub struct KeyInfo {
     pub witness: Option<PathBuf>,
     /// Whether it comes from a split, and will adopt a witness when it is first used.
     pub awaits_witness: bool,
-    /// Why the witness would refuse a signer, and what to do.
-    pub problem: Option<String>,
+    /// The kind and the text of the error with which the witness would refuse a signer.
+    pub problem: Option<(StoreErrorKind, String)>,
 }
 
 impl KeyDir {
@@ -120,13 +120,17 @@ impl KeyDir {
             return Err(other_key());
         }
         let check = |witness: Slots| witness::check(&witness.state, &state, &self.path);
+        let problem = match witness.and_then(|it| it.map_or(Ok(()), check)) {
+            Err(Error::Store(error)) => Some((error.kind(), error.to_string())),
+            other => other.map(|()| None)?,
+        };
         Ok(KeyInfo {
             unused: state.unused.as_slice().into(),
             remaining: state.unused.count(),
             next_index: state.unused.first(),
             witness: witness::path(&state),
             awaits_witness: state.witness == Binding::Pending,
-            problem: witness.and_then(|it| it.map_or(Ok(()), check)).err().map(|it| it.to_string()),
+            problem,
             ..stateless
         })
     }

@@ -12,7 +12,7 @@ impl KeyDir {
     pub fn create_stateless(
         &self,
         params: sphincs::Params,
-        options: &Options,
+        options: Options,
     ) -> Result<SigningKey> {
         let vacancy = Vacancy::claim(self)?;
         let seeds = Seeds::random(params.seed_lens(), &mut getrandom::SysRng)?;
@@ -29,7 +29,7 @@ impl KeyDir {
     }
 
     /// Opens the stateless key here. Any number of processes may have it open.
-    pub fn open_stateless(&self, options: &Options) -> Result<SigningKey> {
+    pub fn open_stateless(&self, options: Options) -> Result<SigningKey> {
         let sealed = self.secret()?;
         let Params::Sphincs(params) = sealed.params else {
             return Err(

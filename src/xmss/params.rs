@@ -172,10 +172,12 @@ impl Params {
 
     /// The set with this name, if there is one.
     pub(crate) fn named(name: &str) -> Option<Self> {
-        let (sets, name) = (Self::all(), name.strip_suffix("_W16").unwrap_or(name));
+        let sets = Self::all();
         #[cfg(feature = "research")]
         let sets = sets.chain(Self::research_sets_like(name));
-        { sets }.find(|params| same_name(params, name))
+        { sets }.find(|set| {
+            same_name(set, name) || (set.w() == 16 && same_name(format_args!("{set}_W16"), name))
+        })
     }
 }
 
@@ -293,8 +295,7 @@ impl core::str::FromStr for Params {
     type Err = crate::Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let rule = "unknown XMSS parameter set; names look like XMSS-SHA2_10_256 \
-                    or XMSSMT-SHA2_20/4_256";
-        Ok(Self::named(name).ok_or(ParamsError::Unsupported(rule))?)
+        let examples = "XMSS-SHA2_10_256 or XMSSMT-SHA2_20/4_256";
+        Ok(Self::named(name).ok_or(ParamsError::unknown_name(examples))?)
     }
 }

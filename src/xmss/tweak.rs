@@ -23,6 +23,7 @@ enum Any<H> {
 
 /// What the hashing of one tree needs.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Tree<State> {
     Masked(MaskedTree<State>),
     #[cfg(feature = "research")]

@@ -28,16 +28,24 @@ impl Store for &Slot {
         self.state.replace(state.to_vec().into());
         Ok(())
     }
+
+    fn load(&mut self) -> Result<Zeroizing<Vec<u8>>> {
+        Ok(self.state.borrow().clone())
+    }
 }
 
 impl Slot {
+    fn holding(state: &[u8]) -> Self {
+        Self { state: RefCell::new(state.to_vec().into()), ..Self::default() }
+    }
+
     fn generate(&self, [bits, height, w]: [u32; 3], strategy: Strategy) -> SigningKey<&Self> {
         let params = Params::new(bits, height, w).unwrap();
         SigningKey::generate(params, strategy, &mut Playback(&SEED.to_be_bytes()), self).unwrap()
     }
 
     fn restore(&self) -> SigningKey<&Self> {
-        SigningKey::restore(&self.state.borrow(), self).unwrap()
+        SigningKey::restore(self).unwrap()
     }
 }
 
@@ -125,7 +133,10 @@ fn any_change_is_refused() {
         );
     }
     for changed in changes(&slot.state.borrow()) {
-        assert_eq!(store_error(SigningKey::restore(&changed, &slot)), StoreErrorKind::Damaged);
+        assert_eq!(
+            store_error(SigningKey::restore(&Slot::holding(&changed))),
+            StoreErrorKind::Damaged
+        );
     }
     for scheme in [Scheme::Lms, Scheme::Hss, Scheme::Xmss, Scheme::XmssMt] {
         assert!(winterleaf::VerifyingKey::from_bytes(scheme, &public.to_bytes()).is_err());
@@ -244,6 +255,9 @@ fn impossible_counters_are_refused_under_a_good_checksum() {
         let mut changed = state[..state.len() - 32].to_vec();
         changed[22 + 4 * counter..][..4].copy_from_slice(&value.to_be_bytes());
         changed.extend(Sha256::digest(&changed));
-        assert_eq!(store_error(SigningKey::restore(&changed, &slot)), StoreErrorKind::Damaged);
+        assert_eq!(
+            store_error(SigningKey::restore(&Slot::holding(&changed))),
+            StoreErrorKind::Damaged
+        );
     }
 }

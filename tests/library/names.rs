@@ -43,7 +43,7 @@ fn sizes_are_those_of_the_standards() {
 #[test]
 fn a_near_miss_gets_a_suggestion() {
     let suggestion = |name: &str| match name.parse::<Params>() {
-        Err(Error::Params(ParamsError::UnknownName { suggestion })) => suggestion,
+        Err(Error::Params(ParamsError::UnknownName { suggestion, .. })) => suggestion,
         other => panic!("{name}: {other:?}"),
     };
     for (miss, meant) in [
@@ -58,6 +58,15 @@ fn a_near_miss_gets_a_suggestion() {
     for far in ["", "ed25519", "+", "é", &"x".repeat(1 << 20)] {
         assert_eq!(suggestion(far), None);
     }
+}
+
+#[test]
+fn each_parser_calls_an_unknown_name_that() {
+    for error in ["x".parse::<lms::Params>().unwrap_err(), "x".parse::<xmss::Params>().unwrap_err()]
+    {
+        assert!(matches!(error, Error::Params(ParamsError::UnknownName { .. })), "{error}");
+    }
+    assert_eq!(params("xmss-sha2-10-256-w16"), params("XMSS-SHA2_10_256"));
 }
 
 #[test]

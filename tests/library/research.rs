@@ -166,3 +166,17 @@ fn the_pinned_layouts_have_not_changed() {
         );
     }
 }
+
+#[cfg(feature = "pkix")]
+#[test]
+fn a_key_has_one_pem_form() {
+    let read = |name: &str| {
+        let key = Signer::ephemeral(name.parse().unwrap()).unwrap().verifying_key().to_bytes();
+        let bytes = [name.as_bytes(), &[0], &key].concat();
+        let pem =
+            der::pem::encode_string("WINTERLEAF PUBLIC KEY", der::pem::LineEnding::LF, &bytes);
+        winterleaf::pkix::non_standard_key_from_pem(&pem.unwrap()).is_ok()
+    };
+    let names = ["LMS_SHA256_M32_H2_W4", "lms_sha256_m32_h2_w4", "LMS_SHA256_M32_H5_W4"];
+    assert_eq!(names.map(read), [true, false, false]);
+}

@@ -163,13 +163,13 @@ fn any_change_is_refused() {
 
 #[test]
 fn a_directory_keeps_a_stateless_key_apart_from_the_stateful_ones() {
-    let ((scratch, stateful), options) = (new_key(SMALL), Options::new());
+    let ((scratch, stateful), options) = (new_key(SMALL), Options::new);
     let (path, set) = (scratch.path().join("stateless"), FAST.parse().unwrap());
     let dir = KeyDir::new(&path).unwrap();
-    let made = dir.create_stateless(set, &options).unwrap();
-    assert_eq!(dir.open_stateless(&options).unwrap().to_bytes(), made.to_bytes());
+    let made = dir.create_stateless(set, options()).unwrap();
+    assert_eq!(dir.open_stateless(options()).unwrap().to_bytes(), made.to_bytes());
     assert_eq!(dir.info().unwrap().public_key, made.verifying_key().to_bytes());
-    assert_eq!(store_error(dir.create_stateless(set, &options)), StoreErrorKind::AlreadyExists);
+    assert_eq!(store_error(dir.create_stateless(set, options())), StoreErrorKind::AlreadyExists);
 
     let other = scratch.path().join("other");
     for refusal in [
@@ -177,7 +177,7 @@ fn a_directory_keeps_a_stateless_key_apart_from_the_stateful_ones() {
         Signer::create(&other, set.into()).map(drop),
         dir.split(1, &other, None),
         dir.create_replica(&other),
-        KeyDir::new(stateful).unwrap().open_stateless(&options).map(drop),
+        KeyDir::new(stateful).unwrap().open_stateless(options()).map(drop),
     ] {
         assert!(matches!(refusal, Err(Error::Params(_))) && !other.exists(), "{refusal:?}");
     }

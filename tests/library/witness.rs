@@ -56,7 +56,8 @@ fn a_restored_directory_is_refused_until_it_is_recovered() {
         assert_eq!(store_error(Signer::open(site.path("key"))), RolledBack);
     }
     assert_eq!(store_error(site.dir("key").split(1, site.path("other"), None)), RolledBack);
-    assert!(site.dir("key").info().unwrap().problem.unwrap().contains("winterleaf recover"));
+    let (kind, text) = site.dir("key").info().unwrap().problem.unwrap();
+    assert!(kind == RolledBack && text.contains("winterleaf recover"));
     let without = Options::new().witness(Witness::None);
     assert_eq!(store_error(Signer::open_with(site.path("key"), without)), StoreErrorKind::Witness);
 
@@ -257,7 +258,7 @@ fn the_command_to_recover_can_be_pasted_into_a_shell() {
     site.copy("key", "it's old");
     site.copy("key", "old");
     site.open("key").unwrap().sign(b"message").unwrap();
-    let problem = |name: &str| site.dir(name).info().unwrap().problem.unwrap();
+    let problem = |name: &str| site.dir(name).info().unwrap().problem.unwrap().1;
     let root = site.0.path().display();
     assert!(problem("it's old").ends_with(&format!("recover '{root}/it'\\''s old'")));
     assert!(problem("old").ends_with(&format!("recover {root}/old")));

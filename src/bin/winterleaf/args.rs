@@ -123,7 +123,8 @@ pub struct SignerArgs {
 
 #[derive(Args)]
 pub struct WitnessArgs {
-    /// Where KEYDIR keeps its witness, if it has none yet [default: $XDG_STATE_HOME/winterleaf]
+    /// Give KEYDIR a witness there, if it has none [default, for a new key or the first use of a
+    /// split: $XDG_STATE_HOME/winterleaf]
     #[arg(long, value_name = "DIR")]
     witness: Option<PathBuf>,
     /// Keep no witness: nothing will notice a restored backup

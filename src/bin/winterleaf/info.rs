@@ -13,7 +13,7 @@ use crate::{note, print};
 pub fn key(args: &Info) -> Result<()> {
     let info = KeyDir::new(&args.dir)?.info()?;
     let KeyInfo { params, public_key, remaining, next_index, .. } = info;
-    info.problem.iter().for_each(|problem| note(format_args!("warning: {problem}")));
+    info.problem.iter().for_each(|(_, problem)| note(format_args!("warning: {problem}")));
     let witness = info.witness.map(|path| path.display().to_string());
     if args.json {
         let mut facts = describe(params);
@@ -23,7 +23,7 @@ pub fn key(args: &Info) -> Result<()> {
         facts["public_key"] = json!(public_key.to_string());
         facts["encrypted"] = json!(info.encrypted);
         facts["witness"] = json!(witness);
-        facts["problem"] = json!(info.problem);
+        facts["problem"] = json!(info.problem.as_ref().map(|(_, text)| text));
         return print(facts);
     }
     warn_if_few(params, remaining, None);
@@ -105,7 +105,8 @@ pub fn describe(params: Params) -> Value {
     json!({
         "params": params.to_string(),
         "scheme": params.scheme().to_string(),
-        "standard": params.defined_in(),
+        "standard": params.is_standard(),
+        "defined_in": params.defined_in(),
         "capacity": params.capacity(),
         "public_key_bytes": params.public_key_len(),
         "signature_bytes": params.signature_len(),

@@ -62,7 +62,7 @@ pub fn run(args: &Keygen) -> Result<()> {
 fn create(args: &Keygen, options: Options) -> Result<VerifyingKey> {
     #[cfg(feature = "sphincs")]
     if let winterleaf::Params::Sphincs(params) = args.params {
-        let key = KeyDir::new(&args.dir)?.create_stateless(params, &options)?;
+        let key = KeyDir::new(&args.dir)?.create_stateless(params, options)?;
         return Ok(key.verifying_key().into());
     }
     Ok(Signer::create_with(&args.dir, args.params, options)?.verifying_key())

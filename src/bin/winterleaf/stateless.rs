@@ -14,7 +14,7 @@ use crate::{files, passphrase, unlock};
 pub fn open(args: &SignerArgs, info: &KeyInfo) -> Result<SigningKey> {
     args.witness.warn_if_useless(info.params);
     let options = passphrase::apply(Options::new(), unlock::passphrase_for(args, info)?.as_ref());
-    Ok(KeyDir::new(&args.key)?.open_stateless(&options)?)
+    Ok(KeyDir::new(&args.key)?.open_stateless(options)?)
 }
 
 /// The message is read twice, so one that is in no regular file goes through a temporary one.
