@@ -9,6 +9,7 @@ mod early_auth;
 #[cfg(feature = "encryption")]
 mod encryption;
 mod engines;
+mod entry_points;
 #[cfg(feature = "flash")]
 mod flash;
 mod fork;

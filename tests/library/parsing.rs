@@ -101,7 +101,10 @@ fn counts_codes_and_indices_out_of_range_are_named() {
     }
     let shake_child = with_word(&with_word(&signature, child_key, 0x14), child_key + 4, 0x0f);
     assert_eq!(rejection(&key, &shake_child), Type { code: 0x14 });
+}
 
+#[test]
+fn the_index_of_one_xmss_tree_has_room_to_be_out_of_range() {
     let (key, signature) = signed("XMSS-SHA2_10_192");
     assert_eq!(rejection(&key, &with_word(&signature, 0, 1024 + 21)), Index { index: 1045 });
 }
