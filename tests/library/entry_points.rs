@@ -121,8 +121,12 @@ fn the_prepared_verifier_checks_what_it_does_not_hash() {
         // After its own signature, its sibling's, and one that it joins higher up.
         for (before, at) in [(2, 2), (2, 3), (1, 2)] {
             verifier.verify(&[before as u8], &signatures[before]).unwrap();
-            // A byte of each node; but in XMSS, which is slow, of every fifth.
-            let step = if key.scheme() == Scheme::XmssMt { 5 * N } else { N };
+            // Every byte of LMS, a byte of each node of HSS, and of every fifth in XMSS, which is slow.
+            let step = match key.scheme() {
+                Scheme::Lms => 1,
+                Scheme::Hss => N,
+                _ => 5 * N,
+            };
             for place in (0..signatures[at].len()).rev().step_by(step) {
                 let mut damaged = signatures[at].clone();
                 damaged[place] ^= 1;

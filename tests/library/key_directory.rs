@@ -176,16 +176,45 @@ fn any_damage_to_the_secret_is_an_error() {
     assert_eq!(store_error(Signer::open(&dir)), Damaged);
 }
 
+/// Overwrites a part of the first record in `file`, and mends its checksum.
+fn forge(file: &Path, at: usize, part: &[u8]) {
+    let mut bytes = fs::read(file).unwrap();
+    let end = 16 + u32::from_be_bytes(bytes[12..16].try_into().unwrap()) as usize;
+    bytes[at..at + part.len()].copy_from_slice(part);
+    let checksum = Sha256::digest(&bytes[..end]);
+    bytes[end..end + 32].copy_from_slice(&checksum);
+    fs::write(file, bytes).unwrap();
+}
+
 #[test]
 fn a_later_format_is_told_from_damage() {
     for file in ["secret", "ledger"] {
         let (_scratch, dir) = new_key(SMALL);
-        let mut bytes = fs::read(dir.join(file)).unwrap();
-        let end = 16 + u32::from_be_bytes(bytes[12..16].try_into().unwrap()) as usize;
-        bytes[11] = 99;
-        let checksum = Sha256::digest(&bytes[..end]);
-        bytes[end..end + 32].copy_from_slice(&checksum);
-        fs::write(dir.join(file), bytes).unwrap();
+        forge(&dir.join(file), 11, &[99]);
         assert_eq!(store_error(Signer::open(&dir)), Unsupported);
     }
+}
+
+#[test]
+fn a_sequence_that_could_wrap_round_is_damage() {
+    for (sequence, opens) in [(u64::MAX / 2 - 1, true), (u64::MAX / 2, false), (u64::MAX, false)] {
+        let (_scratch, dir) = new_key(SMALL);
+        let ledger = dir.join("ledger");
+        forge(&ledger, 16 + 16 + 32, &sequence.to_be_bytes());
+        fs::write(&ledger, [&fs::read(&ledger).unwrap()[..SLOT], &[0; SLOT]].concat()).unwrap();
+        assert_eq!(Signer::open(&dir).is_ok(), opens, "{sequence}");
+    }
+}
+
+#[test]
+fn opening_loads_the_trees_of_the_next_index() {
+    let (_scratch, dir) = new_key("HSS_SHA256_M24_H5_W2+H5_W2");
+    next_index(&mut Signer::open_with(&dir, Options::new().reserve(100)).unwrap());
+    fs::remove_dir_all(dir.join("cache")).unwrap();
+    let mut signer = Signer::open_with(&dir, Options::new().look_ahead(false)).unwrap();
+    // A tree that signing had to build would be saved.
+    fs::remove_dir_all(dir.join("cache")).unwrap();
+    fs::create_dir(dir.join("cache")).unwrap();
+    assert_eq!(next_index(&mut signer), 100);
+    assert_eq!(fs::read_dir(dir.join("cache")).unwrap().count(), 0);
 }
