@@ -73,9 +73,9 @@ impl Device {
     pub fn cortex_m4(hertz: f64) -> Self {
         // For a leaf of LMS with W4, from docs/embedded.md: thousands of instructions, and blocks.
         let leaves = [
-            ("sha256", 5682.0, 1109.0),
-            ("shake128", 22090.0, 1090.0),
-            ("shake256", 22090.0, 1090.0),
+            ("sha256", 5686.0, 1109.0),
+            ("shake128", 22095.0, 1090.0),
+            ("shake256", 22095.0, 1090.0),
             ("keccak12", 5552.0, 1107.0),
             ("keccak22", 8387.0, 1107.0),
             ("gimli", 10169.0, 5509.0),
