@@ -1,6 +1,7 @@
 //! A key on flash, with any bytes changed: if it opens, it signs well, and never twice at an index.
 //!
-//! An input is edits of the image, each a place, a length and a byte.
+//! An input is edits of the image, each a place, a length and a byte. Or it is 0xff, a slot of the
+//! ledger, and the fields of a record for that slot, which gets a good check.
 
 #![no_main]
 
@@ -11,6 +12,8 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use ram_flash::RamFlash;
+use sha2::{Digest, Sha256};
+use winterleaf::ledger::{KeyId, NewKey};
 use winterleaf::store::flash::{FlashStore, Layout};
 use winterleaf::{Options, Result, Strategy, lms};
 use winterleaf_fuzz::{MESSAGE, impatient, sow};
@@ -20,13 +23,16 @@ const LAYOUT: Layout = Layout::new(0..0x2000).secret(0x2000..0x3000).cache(0x300
 static PARAMS: LazyLock<lms::Params> =
     LazyLock::new(|| "LMS_SHA256_M24_H5_W1".parse().expect("a set"));
 
-static IMAGE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let (mut image, rng) = (vec![0xff; 0x5000], &mut getrandom::SysRng);
+static IMAGE: LazyLock<(Vec<u8>, KeyId)> = LazyLock::new(|| {
+    let (mut image, rng, mut id) = (vec![0xff; 0x5000], &mut getrandom::SysRng, None);
     let store = FlashStore::new(RamFlash(&mut image[..]), LAYOUT).expect("a layout");
-    lms::SigningKey::generate(*PARAMS, PARAMS.tweak(), rng, options(), |new| store.create(new))
-        .expect("a key");
+    let create = |new: NewKey<'_>| {
+        id = Some(new.key_id());
+        store.create(new)
+    };
+    lms::SigningKey::generate(*PARAMS, PARAMS.tweak(), rng, options(), create).expect("a key");
     (0..3).for_each(|_| drop(sign(&mut image)));
-    image
+    (image, id.expect("a key"))
 });
 
 fn options() -> Options {
@@ -43,16 +49,35 @@ fn sign(image: &mut [u8]) -> Result<Option<u64>> {
     Ok(public.parse(&signature)?.index())
 }
 
-fuzz_target!(init: sow([[0, 0, 0, 0], [1, 2, 3, 4]]), |input: &[u8]| {
-    let (mut image, mut erased) = (IMAGE.clone(), false);
+/// Changes `image`, and says whether that could be a restore, which nothing can notice.
+fn edit(image: &mut [u8], input: &[u8]) -> bool {
+    if let [0xff, slot, rest @ ..] = input
+        && let Some(fields) = rest.first_chunk::<20>()
+    {
+        let region = [0u32, 0x2000].map(u32::to_be_bytes);
+        let check = Sha256::digest([&IMAGE.1.0[..], region.as_flattened(), fields].concat());
+        image[32 * usize::from(*slot)..][..32].copy_from_slice(&[fields, &check[..12]].concat());
+        return true;
+    }
+    let mut erased = false;
     for &[sector, at, len, byte] in input.as_chunks().0.iter().take(16) {
         let at = usize::from(sector % 5) * 0x1000 + usize::from(sector / 5) * 64 + usize::from(at);
         image[at..][..len.into()].fill(byte);
-        // Erasing the ledger's last records is a restore, which nothing can notice.
         erased |= byte == 0xff && at < 0x2000;
     }
+    erased
+}
+
+fn seeds() -> [Vec<u8>; 3] {
+    let record = |slot: u8| [&[0xff, slot], &IMAGE.0[..20]].concat();
+    [vec![1, 2, 3, 4], record(9), record(128)]
+}
+
+fuzz_target!(init: sow(seeds()), |input: &[u8]| {
+    let mut image = IMAGE.0.clone();
+    let restored = edit(&mut image, input);
     if let Ok(index) = sign(&mut image) {
-        assert!(erased || index >= Some(3));
+        assert!(restored || index >= Some(3));
         assert!(sign(&mut image).ok().is_none_or(|next| next > index));
     }
 });

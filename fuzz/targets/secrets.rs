@@ -1,4 +1,4 @@
-//! A stored secret, a cache and a state of `mss`. The first byte picks one.
+//! A stored secret, a cache, a state of `mss` and a stateless secret key. The first byte picks one.
 
 #![no_main]
 
@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use winterleaf::ledger::{KeyId, Ledger, NewKey};
-use winterleaf::{Options, Result, Signer, Strategy, mss};
+use winterleaf::{Options, Result, Signer, Strategy, hazmat, mss, sphincs};
 use winterleaf_fuzz::{MESSAGE, body, impatient, record, sow};
 
 const STRATEGIES: [Strategy; 2] = [Strategy::Stored, Strategy::BalancedBds { k: 1 }];
@@ -66,6 +66,9 @@ fn key(options: Options) -> Key {
 static KEYS: LazyLock<[Key; 2]> =
     LazyLock::new(|| STRATEGIES.map(|it| key(impatient().strategy(it))));
 
+static STATELESS: LazyLock<sphincs::Params> =
+    LazyLock::new(|| "SLH-DSA-SHA2-128f".parse().expect("a set"));
+
 fn seeds() -> Vec<Vec<u8>> {
     let mut sealed = key(impatient().passphrase("a")).secret;
     // The least cost of Argon2, where the usual one stands.
@@ -79,6 +82,8 @@ fn seeds() -> Vec<Vec<u8>> {
     (0..17).for_each(|_| drop(key.sign(MESSAGE)));
     drop(key);
 
+    let stateless =
+        hazmat::sphincs::keygen_internal(*STATELESS, &[7; 48]).expect("a key").to_bytes();
     let parts = [
         (0, &KEYS[0].cache[..]),
         (1, &KEYS[1].cache),
@@ -86,6 +91,7 @@ fn seeds() -> Vec<Vec<u8>> {
         (2, body(&sealed)),
         (3, body(&state)),
         (4, &KEYS[0].secret),
+        (5, &stateless),
     ];
     parts.map(|(kind, bytes)| [&[kind], bytes].concat()).into()
 }
@@ -120,6 +126,11 @@ fuzz_target!(init: sow(seeds()), |input: &[u8]| {
             let signed = (0..4).filter(|_| key.sign(MESSAGE).is_ok()).count();
             drop(key);
             assert!(signed == 0 || mss::SigningKey::restore(Kept(&mut state)).is_ok());
+        }
+        [5, ref bytes @ ..] => {
+            if let Ok(key) = sphincs::SigningKey::from_bytes(*STATELESS, bytes) {
+                assert_eq!(*key.to_bytes(), bytes);
+            }
         }
         _ => {}
     }

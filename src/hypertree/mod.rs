@@ -117,7 +117,7 @@ impl core::str::FromStr for Scheme {
         let is = |own: &str| letters.clone().map(|it| it.to_ascii_lowercase()).eq(own.bytes());
         let found = schemes.into_iter().find_map(|(own, scheme)| is(own).then_some(scheme));
         Ok(found
-            .ok_or(ParamsError::Unsupported("unknown scheme; give lms, hss, xmss or xmssmt"))?)
+            .ok_or(ParamsError::Unsupported("unknown scheme; names look like LMS or XMSS^MT"))?)
     }
 }
 

@@ -175,7 +175,7 @@ impl Options {
     }
 
     /// Where a key directory that has no witness yet gets one. A ledger that has one keeps it, and
-    /// every opener uses it; to ask for none then, or for another directory, is an error.
+    /// every opener uses it; to ask then for none, or for one `At` another place, is an error.
     ///
     /// By default a new key gets none, and one that comes from a split gets
     /// [`Witness::StateDirectory`] when it first signs or is split.

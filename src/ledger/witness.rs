@@ -7,7 +7,8 @@
 pub enum Witness {
     /// Nowhere. Nothing will notice if an older state of the directory comes back.
     None,
-    /// In `$XDG_STATE_HOME/winterleaf`, which by default is `~/.local/state/winterleaf`.
+    /// In `$XDG_STATE_HOME/winterleaf`, which by default is `~/.local/state/winterleaf`, or is under
+    /// `%LOCALAPPDATA%` where that is set.
     StateDirectory,
     /// In this directory, which many keys can share.
     At(std::path::PathBuf),

@@ -16,6 +16,7 @@ fn the_default_key_is_described() {
     );
     shell.ok("sign --key key a");
     let info = shell.info();
+    assert!(info["standard"] == true && info["defined_in"] == "RFC 8554, SP 800-208");
     assert!(info["params"] == SMALL && info["capacity"] == 32 && info["remaining"] == 31);
 }
 

@@ -33,7 +33,7 @@ impl FromStr for Expected {
     type Err = String;
 
     fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let unknown = |error| format!("not lms, hss, xmss or xmssmt, and an {error}");
+        let unknown = |error| format!("not lms, hss, xmss or xmssmt; {error}");
         text.parse().map(Self::Scheme).or_else(|_| text.parse().map(Self::Params).map_err(unknown))
     }
 }
