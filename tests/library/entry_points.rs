@@ -109,7 +109,7 @@ fn a_key_fits_only_its_own_set() {
     let wrong = |error| matches!(error, Some(Error::Params(ParamsError::WrongHash)));
     let (prefix, masked) = (Prefix::new(Sha256, 32), Masked::new(Sha256, 32));
     let (lms, xmss) = (LMS.key.to_bytes(), XMSS_MT.key.to_bytes());
-    assert!(wrong(lms::VerifyingKey::from_bytes_with(prefix.clone(), Scheme::Lms, &lms).err()));
+    assert!(wrong(lms::VerifyingKey::from_bytes_with(prefix, Scheme::Lms, &lms).err()));
     assert!(wrong(lms::VerifyingKey::pinned(prefix, LMS.name.parse().unwrap(), &lms).err()));
     assert!(wrong(xmss::VerifyingKey::from_bytes_with(masked, Scheme::XmssMt, &xmss).err()));
 }
