@@ -209,6 +209,16 @@ pub(crate) fn below<R>(work: impl FnOnce() -> R) -> R {
 #[inline(always)]
 pub(crate) fn wiping_stack<R>(work: impl FnOnce() -> R) -> R {
     let result = below(work);
-    zeroize::zeroize_stack::<{ size_of::<usize>() << if cfg!(unoptimised) { 11 } else { 9 } }>();
+    zeroize::zeroize_stack::<{ stack_depth(512 * size_of::<usize>()) }>();
     result
+}
+
+/// The stack to wipe after work that takes `bytes` of it when optimised. Unoptimised, hashing with
+/// Keccak reaches 30 KiB down, which a device with no operating system may not have.
+pub(crate) const fn stack_depth(bytes: usize) -> usize {
+    match (cfg!(unoptimised), cfg!(target_os = "none")) {
+        (false, _) => bytes,
+        (true, true) => bytes + (6 << 10),
+        (true, false) => bytes + (48 << 10),
+    }
 }

@@ -6,7 +6,7 @@ use super::address::Address;
 use super::each::Each;
 use super::schedule::{self, ChainLanes, MAX_LANES};
 use super::{Chain, Hashed, TreeId, first_blocks};
-use crate::bytes::{copy, part, part_mut, put, scratch, secret_scratch};
+use crate::bytes::{copy, part, part_mut, put, scratch, secret_scratch, stack_depth};
 use crate::hash::{Batch, Hash, Purpose};
 
 pub(super) const MAX_N: usize = 32;
@@ -219,9 +219,9 @@ pub(super) fn key_words(leaf: u32) -> Words {
 #[inline(always)]
 pub(super) fn scrub(batched: bool) {
     if batched {
-        zeroize_stack::<{ 24 << 10 }>()
+        zeroize_stack::<{ stack_depth(24 << 10) }>()
     } else {
-        zeroize_stack::<{ 768 * size_of::<usize>() }>()
+        zeroize_stack::<{ stack_depth(768 * size_of::<usize>()) }>()
     }
 }
 

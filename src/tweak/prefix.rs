@@ -5,7 +5,7 @@ use zeroize::zeroize_stack;
 use super::each::Each;
 use super::schedule::{self, ChainLanes, MAX_LANES};
 use super::{Chain, Construction, Hashed, Position, Suite, TreeId, TweakableHash, secret_digest};
-use crate::bytes::{Reader, copy, part, part_mut, put, scratch, secret_scratch};
+use crate::bytes::{Reader, copy, part, part_mut, put, scratch, secret_scratch, stack_depth};
 use crate::error::HashError;
 use crate::hash::{Batch, Hash, HashFunction, Purpose};
 
@@ -341,9 +341,9 @@ impl<H: Hash> TweakableHash for Prefix<H> {
     #[inline(always)]
     fn scrub(&self) {
         if H::BATCHED {
-            zeroize_stack::<{ 16 << 10 }>()
+            zeroize_stack::<{ stack_depth(16 << 10) }>()
         } else {
-            zeroize_stack::<{ 512 * size_of::<usize>() }>()
+            zeroize_stack::<{ stack_depth(512 * size_of::<usize>()) }>()
         }
     }
 }

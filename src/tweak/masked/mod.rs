@@ -15,7 +15,9 @@ use super::{
     Chain, Construction, Hashed, Position, Suite, TreeId, TweakableHash, absorb, climb_by_pairs,
     first_blocks, secret_digest,
 };
-use crate::bytes::{MAX_N, Node, concat, copy, part, part_mut, put, scratch, secret_scratch};
+use crate::bytes::{
+    MAX_N, Node, concat, copy, part, part_mut, put, scratch, secret_scratch, stack_depth,
+};
 use crate::hash::{Batch, Hash, HashFunction, Purpose};
 
 /// The number that each use of the hash starts with.
@@ -379,9 +381,9 @@ impl<H: Hash> TweakableHash for Masked<H> {
     #[inline(always)]
     fn scrub(&self) {
         if H::BATCHED {
-            zeroize_stack::<{ 32 << 10 }>()
+            zeroize_stack::<{ stack_depth(32 << 10) }>()
         } else {
-            zeroize_stack::<{ 1024 * size_of::<usize>() }>()
+            zeroize_stack::<{ stack_depth(1024 * size_of::<usize>()) }>()
         }
     }
 }
