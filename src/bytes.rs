@@ -214,11 +214,12 @@ pub(crate) fn wiping_stack<R>(work: impl FnOnce() -> R) -> R {
 }
 
 /// The stack to wipe after work that takes `bytes` of it when optimised. Unoptimised, hashing with
-/// Keccak reaches 30 KiB down, which a device with no operating system may not have.
+/// Keccak reaches 30 KiB down, which a device with no operating system may not have. Debug
+/// assertions are the sign that a dependent, which compiles our generic code, may be unoptimised.
 pub(crate) const fn stack_depth(bytes: usize) -> usize {
-    match (cfg!(unoptimised), cfg!(target_os = "none")) {
+    match (cfg!(any(unoptimised, debug_assertions)), cfg!(target_os = "none")) {
         (false, _) => bytes,
-        (true, true) => bytes + (6 << 10),
-        (true, false) => bytes + (48 << 10),
+        (true, true) => bytes + 1536 * size_of::<usize>(),
+        (true, false) => bytes + (52 << 10),
     }
 }

@@ -96,13 +96,15 @@ impl<S: CacheStore + ?Sized> Cache<S> {
             (vec![0; expected.len() + 4 * fields.counters.len()], [0; MAC_LEN]);
         read(&mut head)?;
         let counters = head.strip_prefix(&expected[..])?.as_chunks().0;
-        let mut mac = hmac(&*self.key, &[&head]);
-        for buffer in fields.buffers {
-            read(buffer)?;
-            mac.update(buffer);
-        }
-        read(&mut tag)?;
-        mac.verify_slice(&tag).ok()?;
+        wiping_stack(|| {
+            let mut mac = hmac(&*self.key, &[&head]);
+            for buffer in fields.buffers {
+                read(buffer)?;
+                mac.update(buffer);
+            }
+            read(&mut tag)?;
+            mac.verify_slice(&tag).ok()
+        })?;
         fields
             .counters
             .into_iter()
@@ -116,7 +118,7 @@ impl<S: CacheStore + ?Sized> Cache<S> {
         head.extend(fields.counters.iter().flat_map(|counter| counter.to_be_bytes()));
         let mut parts = vec![&head[..]];
         parts.extend(fields.buffers.iter().map(|buffer| &**buffer));
-        let tag = hmac(&*self.key, &parts).finalize().into_bytes();
+        let tag = wiping_stack(|| hmac(&*self.key, &parts).finalize().into_bytes());
         parts.push(&tag);
         self.store.write((kind, place.0), &parts);
     }
@@ -139,7 +141,7 @@ impl<S: CacheStore + ?Sized> Cache<S> {
             let nodes = levels.level_mut(depth);
             self.store.read(entry, offset, nodes)?;
             self.store.read(entry, offset + nodes.len(), &mut tag)?;
-            self.mac(place, depth, nodes).verify_slice(&tag).ok()?;
+            wiping_stack(|| self.mac(place, depth, nodes).verify_slice(&tag)).ok()?;
             offset += nodes.len() + MAC_LEN;
         }
         Some(levels)
@@ -147,7 +149,7 @@ impl<S: CacheStore + ?Sized> Cache<S> {
 
     fn save_levels(&mut self, place: Place, levels: &Levels) {
         let tag = |depth: u32| self.mac(place, depth, levels.level(depth)).finalize().into_bytes();
-        let tags: Vec<_> = (0..levels.count()).map(tag).collect();
+        let tags: Vec<_> = wiping_stack(|| (0..levels.count()).map(tag).collect());
         let count = levels.count().to_be_bytes();
         let mut parts = vec![&FORMAT[..], &count];
         parts.extend(tags.iter().zip(0..).flat_map(|(tag, depth)| [levels.level(depth), tag]));

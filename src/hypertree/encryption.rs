@@ -11,7 +11,7 @@ use chacha20poly1305::{ChaCha20Poly1305, Nonce};
 use zeroize::Zeroizing;
 
 use super::secret::unsupported;
-use crate::bytes::{Reader, below};
+use crate::bytes::{Reader, below, stack_depth};
 use crate::error::{Error, ParamsError, Result, StoreError, StoreErrorKind};
 use crate::ledger::KeyId;
 
@@ -74,7 +74,7 @@ fn with_cipher<R>(
             .map_err(|_| Error::Fault)?;
         Ok(work(&ChaCha20Poly1305::new((&*key).into())))
     });
-    zeroize::zeroize_stack::<{ 32 << 10 }>();
+    zeroize::zeroize_stack::<{ stack_depth(32 << 10) }>();
     result
 }
 

@@ -112,9 +112,7 @@ impl TweakableHash for Aes {
     /// This is what erases key schedules too.
     #[inline(always)]
     fn scrub(&self) {
-        zeroize::zeroize_stack::<
-            { if cfg!(any(unoptimised, debug_assertions)) { 64 << 10 } else { 12 << 10 } },
-        >();
+        zeroize::zeroize_stack::<{ crate::bytes::stack_depth(12 << 10) }>();
     }
 }
 

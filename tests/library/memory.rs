@@ -166,6 +166,8 @@ pub fn deep<R>(work: impl FnOnce() -> R) -> R {
 #[cfg(target_os = "linux")]
 #[test]
 fn no_secret_is_left_on_the_stack() {
+    use winterleaf::Scheme;
+
     let mut stack = Stack::new();
     let mut found = |secret: &[u8]| stack.words_of(secret);
     let canary = crate::util::noise(32, 99);
@@ -184,7 +186,12 @@ fn no_secret_is_left_on_the_stack() {
     ]
     .into_iter()
     .filter(|name| !cfg!(unoptimised) || name.starts_with("LMS") || name.ends_with("SHA2_20/4_256"))
-    {
+    // Unoptimised, only trees this small can be built with SHAKE in good time.
+    .chain(
+        ["XMSS-SHAKE_1_256", "XMSS_SIMPLE-SHAKE_1_256"]
+            .into_iter()
+            .filter(|_| cfg!(feature = "research")),
+    ) {
         let (seed, n) = (seed_for(params(name), 0), params(name).suite().n);
         zeroize::zeroize_stack::<{ 600 << 10 }>();
         let make = || hazmat::signer_from_seed(params(name), &seed, 0, Options::new());
@@ -197,7 +204,11 @@ fn no_secret_is_left_on_the_stack() {
         zeroize::zeroize_stack::<{ 600 << 10 }>();
         let signature = deep(|| signer.sign(b"message").unwrap());
         assert_eq!(found(&seed[..n]), 0, "{name}: the seed");
-        let start = n + if name.starts_with("LMS") { 8 } else { 3 };
+        let start = n + match params(name).scheme() {
+            Scheme::Lms => 8,
+            Scheme::Xmss => 4,
+            _ => 3,
+        };
         let nodes = |bytes: &[u8]| bytes[start..][..64 * n].to_vec();
         for other in &others {
             let (other, released) = (nodes(other), nodes(signature.as_ref()));
