@@ -119,7 +119,7 @@ mod proofs;
 /// The traits that the keys implement, and through it the `rand_core` that key generation takes.
 pub use signature;
 /// For the `Zeroizing` in which secret bytes are passed.
-#[cfg(feature = "alloc")]
+#[cfg(all(feature = "alloc", any(feature = "research", feature = "sphincs")))]
 pub use zeroize;
 
 #[cfg(feature = "alloc")]

@@ -6,12 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use winterleaf::hash::HashFunction::Sha256;
 use winterleaf::tweak::{Masked, Prefix};
 use winterleaf::{
-    Error, KeyError, Options, ParamsError, PreparedVerifier, Scheme, SignatureError, SignatureInfo,
+    Error, KeyError, ParamsError, PreparedVerifier, Scheme, SignatureError, SignatureInfo,
     VerifyingKey, lms, xmss,
 };
 
+use crate::prepared_verifier::stream;
 use crate::probe::Probe;
-use crate::util::{params, signer_with};
+use crate::util::params;
 
 const N: usize = 24;
 /// The fifth signature from here is the first of a new bottom tree.
@@ -25,9 +26,8 @@ struct Signed {
 }
 
 fn signed(name: &'static str, count: u8) -> Signed {
-    let mut signer = signer_with(name, FIRST, Options::new().look_ahead(false));
-    let signatures = (0..count).map(|i| signer.sign(&[i]).unwrap().into()).collect();
-    Signed { name, key: signer.verifying_key(), signatures }
+    let made = stream(name, FIRST, count);
+    Signed { name, key: made.0, signatures: made.2 }
 }
 
 static LMS: LazyLock<Signed> = LazyLock::new(|| signed("LMS_SHA256_M24_H5_W2", 4));

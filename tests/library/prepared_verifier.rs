@@ -13,9 +13,9 @@ use crate::probe::Probe;
 use crate::util::*;
 
 /// A key, and signatures on both sides of a rollover of two levels, where the key has those.
-struct Stream(VerifyingKey, u64, Vec<Vec<u8>>);
+pub struct Stream(pub VerifyingKey, u64, pub Vec<Vec<u8>>);
 
-fn stream(name: &str, first: u64, count: u8) -> Stream {
+pub fn stream(name: &str, first: u64, count: u8) -> Stream {
     let mut signer = signer_with(name, first, Options::new().look_ahead(false));
     let signatures = (0..count).map(|i| signer.sign(&[i]).unwrap().into()).collect();
     Stream(signer.verifying_key(), first, signatures)
