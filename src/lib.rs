@@ -133,7 +133,7 @@ pub use self::scheme::Scheme;
 #[cfg(feature = "alloc")]
 pub use self::sign::{EarlyAuth, Options};
 #[cfg(feature = "std")]
-pub use self::sign::{SharedSigner, Signer, Signing, Status};
+pub use self::sign::{LastError, SharedSigner, SharedSigning, Signer, Signing, Status};
 #[cfg(feature = "alloc")]
 pub use self::signature_bytes::Signature;
 #[cfg(feature = "alloc")]

@@ -2,14 +2,55 @@
 
 use alloc::vec::Vec;
 use core::fmt;
+use core::hash::{Hash, Hasher};
 
 /// A signature in its RFC encoding. Verification parses it; this type promises nothing about it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Signature(pub(crate) Vec<u8>);
+///
+/// Two signatures are equal if their bytes are.
+#[derive(Clone)]
+pub struct Signature {
+    bytes: Vec<u8>,
+    index: Option<u64>,
+}
+
+impl Signature {
+    pub(crate) fn with_index(bytes: Vec<u8>, index: u64) -> Self {
+        Self { bytes, index: Some(index) }
+    }
+
+    /// The index that a stateful signer has just spent on this signature.
+    ///
+    /// It is `None` for one that was made from bytes, as only a key can tell what those mean: use
+    /// [`VerifyingKey::parse`](crate::VerifyingKey::parse).
+    ///
+    /// ```
+    /// # let mut signer = winterleaf::Signer::ephemeral("LMS_SHA256_M32_H5_W4".parse()?)?;
+    /// assert_eq!(signer.sign(b"first")?.index(), Some(0));
+    /// assert_eq!(signer.sign(b"second")?.index(), Some(1));
+    /// # Ok::<(), winterleaf::Error>(())
+    /// ```
+    pub fn index(&self) -> Option<u64> {
+        self.index
+    }
+}
+
+impl PartialEq for Signature {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl Eq for Signature {}
+
+impl Hash for Signature {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bytes.hash(state);
+    }
+}
 
 impl AsRef<[u8]> for Signature {
     fn as_ref(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 }
 
@@ -17,25 +58,25 @@ impl core::ops::Deref for Signature {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 }
 
 impl From<Vec<u8>> for Signature {
     fn from(bytes: Vec<u8>) -> Self {
-        Self(bytes)
+        Self { bytes, index: None }
     }
 }
 
 impl From<&[u8]> for Signature {
     fn from(bytes: &[u8]) -> Self {
-        Self(bytes.to_vec())
+        bytes.to_vec().into()
     }
 }
 
 impl From<Signature> for Vec<u8> {
     fn from(signature: Signature) -> Self {
-        signature.0
+        signature.bytes
     }
 }
 
@@ -45,6 +86,6 @@ impl signature::SignatureEncoding for Signature {
 
 impl fmt::Debug for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Signature({} bytes)", self.0.len())
+        write!(f, "Signature({} bytes)", self.bytes.len())
     }
 }

@@ -46,8 +46,11 @@ pub enum Error {
     Cancelled,
     /// The operating system gave no random bytes: try again once its generator is seeded.
     Random,
-    /// Too many callers are waiting for a shared signer: shed load, and try again later.
+    /// Too many callers are waiting for a shared signer, or unfinished streams hold its last
+    /// indices: shed load, and try again later.
     Busy,
+    /// A shared signer had no index ready in time. None was spent: check its store, and try again.
+    TimedOut,
     /// The shared signer has been shut down: open the key again.
     Closed,
     /// A message that is read twice was not the same both times: sign it when it is at rest.
@@ -102,6 +105,9 @@ impl fmt::Display for Error {
                 "this signer belongs to the parent process; open or make the key after forking"
             }
             Self::Busy => "too many callers are waiting for the signer; try again later",
+            Self::TimedOut => {
+                "the signer had no index ready in time; check its store, and try again"
+            }
             Self::Closed => "the shared signer has been shut down; open the key again",
             #[cfg(feature = "sphincs")]
             Self::MessageChanged => {

@@ -34,20 +34,25 @@
 
 #[cfg(feature = "std")]
 mod interruption;
+mod pace;
 mod permit;
 pub(crate) mod process;
+mod unused;
 
 use alloc::boxed::Box;
 use core::{fmt, num::NonZeroU64, ops::Range};
 
+#[cfg(feature = "std")]
+pub(crate) use self::pace::most_at_stake;
 pub(crate) use self::permit::{Permit, Permits};
 #[cfg(feature = "std")]
 pub(crate) use self::process::Process;
+pub use self::unused::Unused;
 #[cfg(feature = "std")]
 pub(crate) use self::{interruption::Interruption, permit::other_key};
 use crate::error::Result;
 
-/// Hands out a key's indices, each at most once, ever.
+/// Hands out a key's indices, each at most once unless it has been [given back](Self::give_back).
 ///
 /// The safety of the key rests on the implementation. It must refuse a second opener, or give
 /// each opener ranges of its own. It must treat missing or damaged state as an error: never as a
@@ -62,10 +67,9 @@ pub trait Ledger {
     /// Where the next reservation will probably start, so that its trees can be loaded early.
     fn next_index(&self) -> Option<u64>;
 
-    /// Takes from 1 to `count` indices out for good, all above those that it returned before.
+    /// Takes from 1 to `count` indices out, all above those that it returned before.
     ///
-    /// It may return `Ok` only when their removal would survive a loss of power. Indices are never
-    /// given back.
+    /// It may return `Ok` only when their removal would survive a loss of power.
     ///
     /// # Errors
     ///
@@ -73,6 +77,24 @@ pub trait Ledger {
     /// if the commit failed or is in doubt. The signer calls again for its next signature, so a
     /// ledger that is in doubt must go on failing, or give up the indices in question.
     fn reserve(&mut self, count: NonZeroU64) -> Result<Range<u64>>;
+
+    /// Whether this ledger implements [`give_back`](Self::give_back). By default it does not.
+    ///
+    /// Only then does a signer take more indices than it needs without being
+    /// [told to](crate::Options::reserve). A ledger that wraps another should pass both calls on.
+    fn takes_back(&self) -> bool {
+        false
+    }
+
+    /// Offers `unused` to later openers again. A signer calls this once, as it closes, if the ledger
+    /// [`takes_back`](Self::takes_back).
+    ///
+    /// It is always safe to drop some of the indices or all, and a ledger in any doubt must. **Never
+    /// retry a commit that may have succeeded**: another signer may have used the indices since.
+    fn give_back(&mut self, unused: Unused) -> Result<()> {
+        let _ = unused;
+        Ok(())
+    }
 
     /// [`Signer::open_replica`](crate::Signer::open_replica) calls this once with the replica's
     /// directory. A ledger on a server can keep a record there of what the server has promised,
@@ -103,6 +125,14 @@ impl<L: Ledger + ?Sized> Ledger for Box<L> {
         L::reserve(self, count)
     }
 
+    fn takes_back(&self) -> bool {
+        L::takes_back(self)
+    }
+
+    fn give_back(&mut self, unused: Unused) -> Result<()> {
+        L::give_back(self, unused)
+    }
+
     #[cfg(feature = "std")]
     fn remember_in(&mut self, dir: &std::path::Path) -> Result<()> {
         L::remember_in(self, dir)
@@ -110,8 +140,16 @@ impl<L: Ledger + ?Sized> Ledger for Box<L> {
 }
 
 /// A digest of a public key and the parameters of all its levels. It binds a ledger to its key.
+///
+/// It is displayed in lower-case hex.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct KeyId(pub [u8; 32]);
+
+impl fmt::Display for KeyId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
 
 /// A key that has never signed: the one occasion on which a full ledger may be made for it.
 pub struct NewKey<'a> {

@@ -1,12 +1,17 @@
 //! The permit to sign, and the only way to get one.
 
+use alloc::vec::Vec;
 use core::{num::NonZeroU64, ops::Range};
 
+use super::pace::Pace;
 use super::process::Process;
-use super::{KeyId, Ledger};
+use super::{KeyId, Ledger, Unused};
 use crate::error::{Error, Result, StoreError, StoreErrorKind};
 
-/// Proof that an index has durably left the ledger. Dropping it loses the index.
+/// Proof that an index has durably left the ledger, and that nothing has been signed with it.
+///
+/// It ends in one of three ways, each of which consumes it: it is [redeemed](Self::redeem) for one
+/// signature, it is [given back](Permits::give_back), or it is dropped, which loses the index.
 #[derive(Debug)]
 pub(crate) struct Permit {
     index: u64,
@@ -29,8 +34,7 @@ impl Permit {
 pub(crate) struct Permits<L> {
     ledger: L,
     capacity: u64,
-    /// How many indices each reservation asks for.
-    count: NonZeroU64,
+    pace: Pace,
     /// The indices that have left the ledger and have no permit yet.
     reserved: Range<u64>,
     process: Process,
@@ -49,12 +53,22 @@ impl<L> Permits<L> {
 }
 
 impl<L: Ledger> Permits<L> {
-    /// Reserves `count` indices at a time, for the key with this id and capacity.
-    pub(crate) fn new(ledger: L, key: KeyId, capacity: u64, count: NonZeroU64) -> Result<Self> {
+    /// For the key with this id and capacity. `count` fixes the size of each reservation.
+    pub(crate) fn new(
+        ledger: L,
+        key: KeyId,
+        capacity: u64,
+        count: Option<NonZeroU64>,
+    ) -> Result<Self> {
         if ledger.key_id() != key {
             return Err(other_key());
         }
-        Ok(Self { ledger, capacity, count, reserved: 0..0, process: Process::current() })
+        let pace = Pace::new(count, ledger.takes_back());
+        Ok(Self { ledger, capacity, pace, reserved: 0..0, process: Process::current() })
+    }
+
+    pub(crate) fn can_give_back(&self) -> bool {
+        self.ledger.takes_back()
     }
 
     pub(crate) fn remaining(&self) -> u64 {
@@ -73,7 +87,8 @@ impl<L: Ledger> Permits<L> {
         self.process.check_quickly()?;
         if self.reserved.is_empty() {
             self.check_process()?;
-            let range = self.ledger.reserve(self.count)?;
+            let count = self.pace.next_count(|| self.ledger.remaining());
+            let range = self.ledger.reserve(count)?;
             // The ledger may be a user's own, so check what can be checked of its answer.
             if range.is_empty() || range.start < self.reserved.end || range.end > self.capacity {
                 return Err(damaged(
@@ -81,11 +96,24 @@ impl<L: Ledger> Permits<L> {
                      stop signing with this key until the ledger is mended",
                 ));
             }
+            self.pace.note_reservation(range.end - range.start);
             self.reserved = range;
         }
         let index = self.reserved.start;
         self.reserved.start += 1;
         Ok(Permit { index, process: self.process.clone() })
+    }
+
+    /// Returns `permits` and the rest of the reservation to the ledger. If that fails they are lost.
+    pub(crate) fn give_back(&mut self, permits: impl Iterator<Item = Permit>) -> Result<()> {
+        // A forked child has copies of indices that its parent may yet use.
+        self.check_process()?;
+        let mut ranges: Vec<Range<u64>> = permits.map(|it| it.index..it.index + 1).collect();
+        ranges.push(self.reserved.clone());
+        self.reserved.start = self.reserved.end;
+
+        let unused = Unused::new(self.ledger.key_id(), ranges);
+        if unused.ranges().is_empty() { Ok(()) } else { self.ledger.give_back(unused) }
     }
 }
 
@@ -119,10 +147,14 @@ mod tests {
         fn reserve(&mut self, _: NonZeroU64) -> Result<Range<u64>> {
             panic!("a child must not commit")
         }
+
+        fn give_back(&mut self, _: Unused) -> Result<()> {
+            panic!("a child must not give back")
+        }
     }
 
     fn permits(capacity: u64) -> Permits<LedgerThatMustNotCommit> {
-        Permits::new(LedgerThatMustNotCommit, KeyId([0; 32]), capacity, NonZeroU64::MIN).unwrap()
+        Permits::new(LedgerThatMustNotCommit, KeyId([0; 32]), capacity, None).unwrap()
     }
 
     #[test]
@@ -130,6 +162,7 @@ mod tests {
         let mut permits = Permits { process: Process::parent(), ..permits(32) };
         assert!(matches!(permits.take(), Err(Error::Forked)));
         permits.reserved = 0..1;
+        assert!(matches!(permits.give_back([].into_iter()), Err(Error::Forked)));
         assert!(matches!(permits.take().and_then(Permit::redeem), Err(Error::Forked)));
     }
 

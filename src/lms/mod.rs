@@ -45,6 +45,10 @@ pub use crate::verify::lms::VerifyingKey;
 #[cfg(feature = "alloc")]
 pub type SigningKey<L, T = Prefix> = generic::SigningKey<Params, T, L>;
 
+/// An LMS or HSS signing key for many threads and tasks.
+#[cfg(feature = "std")]
+pub type SharedSigner<T = Prefix> = crate::SharedSigner<Params, T>;
+
 /// An LMS or HSS verification that takes its message in parts.
 pub type Verification<'a, T = Prefix> = generic::Verification<'a, ParsedSignature<'a>, T>;
 

@@ -13,6 +13,9 @@ pub(crate) struct Budget {
     pub(crate) plans: Vec<Plan>,
     /// How many prepared signatures can have a chain table.
     pub(crate) tables: usize,
+    /// How many more tables would fit, which a shared signer may use under load.
+    #[cfg(feature = "std")]
+    pub(super) spare_tables: usize,
     /// The bytes that the trees and the tables take together.
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
     pub(crate) used: usize,
@@ -48,7 +51,7 @@ impl Budget {
         // Then up to half of the rest is set aside for chain tables, so that trees cannot take it all.
         let table_len = params.shape(params.bottom()).wots.table_len();
         let wanted_tables = match settings.early_auth {
-            EarlyAuth::Chains => settings.keep_ready,
+            EarlyAuth::Chains => settings.keep_ready(),
             EarlyAuth::Path => 0,
         };
         let set_aside = wanted_tables.min(spare / 2 / table_len) * table_len;
@@ -67,7 +70,13 @@ impl Budget {
         spare += set_aside;
         let tables = wanted_tables.min(spare / table_len);
         spare -= tables * table_len;
-        Ok(Self { plans, tables, used: settings.memory_budget - spare })
+        Ok(Self {
+            plans,
+            tables,
+            #[cfg(feature = "std")]
+            spare_tables: if wanted_tables > 0 { spare / table_len } else { 0 },
+            used: settings.memory_budget - spare,
+        })
     }
 
     /// How much of one more signature can be prepared, while `tables_in_use` others have a table.

@@ -9,6 +9,7 @@ use crate::error::{Error, Result, StoreErrorKind};
 use crate::store::KeyDir;
 use crate::store::cache::{Entry, Kind};
 use crate::tree::Strategy;
+use crate::tweak::TweakableHash;
 
 /// What [`KeyDir::check`] found of the cache of the top tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,23 +43,42 @@ impl KeyDir {
     /// # Ok::<(), winterleaf::Error>(())
     /// ```
     pub fn check(&self, options: Options) -> Result<CacheHealth> {
-        self.check_secret_and_cache(options).map_err(|cause| match cause {
+        let stored = self.secret()?;
+        #[cfg(feature = "sphincs")]
+        if stored.params.is_stateless() {
+            self.open_stateless(options).map_err(|cause| self.blame_secret(cause))?;
+            return Ok(CacheHealth::Absent);
+        }
+        self.check_with(built_in_tweak(stored.params)?, options)
+    }
+
+    /// [`check`](Self::check), for a stateful key over the hash `tweak`.
+    pub fn check_with(
+        &self,
+        tweak: impl TweakableHash + Sync,
+        options: Options,
+    ) -> Result<CacheHealth> {
+        self.check_secret_and_cache(tweak, options).map_err(|cause| self.blame_secret(cause))
+    }
+
+    /// A root that differs from the key's is more likely due to the disk than to a glitch.
+    fn blame_secret(&self, cause: Error) -> Error {
+        match cause {
             Error::Fault => {
                 let detail = "the secret does not give this key's root; check another backup, \
                               and if that fails too, check on another machine";
                 self.error(StoreErrorKind::Damaged, detail)
             }
             other => other,
-        })
+        }
     }
 
-    fn check_secret_and_cache(&self, options: Options) -> Result<CacheHealth> {
+    fn check_secret_and_cache(
+        &self,
+        tweak: impl TweakableHash + Sync,
+        options: Options,
+    ) -> Result<CacheHealth> {
         let stored = self.secret()?;
-        #[cfg(feature = "sphincs")]
-        if stored.params.is_stateless() {
-            self.open_stateless(options)?;
-            return Ok(CacheHealth::Absent);
-        }
         options.check_for_new_trees()?;
         self.check_ledger()?;
         let kind = match options.settings.strategy {
@@ -67,7 +87,6 @@ impl KeyDir {
         };
         let is_present = self.cache().has(Entry { kind, level: 0 })?;
 
-        let tweak = built_in_tweak(stored.params)?;
         let secret = stored.unlock(options.secret_passphrase())?;
         let is_usable = Trees::new(secret, tweak, options)?.check_top(Box::new(self.cache()))?;
         Ok(if is_usable {

@@ -3,6 +3,10 @@
 //! Signing is RFC 8554 Algorithm 8 (with §5.4.1 and §6.2), and `XMSS_sign` and `XMSSMT_sign` of RFC 8391
 //! (Algorithms 12 and 16). Here it has two halves. [`Draft::new`] does all that needs no message,
 //! which is EarlyAuth when it is done ahead. [`Draft::finish`] makes the one-time signature.
+//!
+//! Between the two, the message goes into a [`Message`], which has no key and gives nothing out. A
+//! draft gives out nothing either, but for `finish`, which consumes it. So a draft that still exists
+//! has released nothing, whatever messages were begun for it, and can take another or be given back.
 
 use alloc::{boxed::Box, vec::Vec};
 use core::ops::Range;
@@ -13,7 +17,7 @@ use super::EarlyAuth;
 use super::deferred::DeferredWork;
 use super::trees::Trees;
 use crate::bytes::MAX_N;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fault_unless};
 use crate::ledger::Permit;
 use crate::params::StatefulParams;
 use crate::signature_bytes::Signature;
@@ -28,29 +32,36 @@ use crate::wots::{ChainTable, OneTimeKeys, TabulatedKey, Wots};
 pub(crate) struct Draft<T: TweakableHash> {
     permit: Permit,
     key: OneTimeKey<T>,
-    message: MessageDigest<T>,
     signature: Vec<u8>,
+    /// Where the randomiser is in `signature`.
+    randomizer: Range<usize>,
     /// Where the one-time signature goes in `signature`.
     ots: Range<usize>,
-    /// The bytes in the message's digest.
-    n: usize,
+    /// An empty message, started ahead. The first caller takes it.
+    first_message: Option<Box<Message<T>>>,
     /// It is there if signatures are verified before their release.
-    check: Option<Box<ReleaseCheck<T>>>,
+    check: Option<Box<ReleaseCheck>>,
+}
+
+/// A message for one draft, as far as it has come.
+pub(super) struct Message<T: TweakableHash> {
+    index: u64,
+    digest: MessageDigest<T>,
+    /// The same digest, as the draft's [`ReleaseCheck`] computes it.
+    digest_for_check: Option<Box<MessageDigest<T>>>,
 }
 
 /// The one-time key that will sign the message.
-enum OneTimeKey<T: TweakableHash> {
-    /// Its chains are still to be walked, from the seed of its tree.
-    Seed {
-        tree: T::Tree,
-        secret: Zeroizing<Vec<u8>>,
-        wots: Wots,
-        leaf: u32,
-        /// Whether BDS would have to compute this key's leaf, and can take it from the signature.
-        leaf_is_wanted: bool,
-    },
-    /// Every node of its chains is at hand.
-    Table(ChainTable),
+struct OneTimeKey<T: TweakableHash> {
+    tree: T::Tree,
+    /// The seed of its tree.
+    secret: Zeroizing<Vec<u8>>,
+    wots: Wots,
+    leaf: u32,
+    /// Every node of its chains. Without this they are walked from the seed.
+    table: Option<ChainTable>,
+    /// Whether BDS would have to compute this key's leaf, and can take it from the signature.
+    leaf_is_wanted: bool,
 }
 
 impl<T: TweakableHash + Sync> Draft<T> {
@@ -63,7 +74,6 @@ impl<T: TweakableHash + Sync> Draft<T> {
         let index = permit.index();
         let layout = params.layout(params.bottom());
         let leaf = params.locate(params.bottom(), index).leaf;
-        let position = Position { leaf, index };
 
         // The upper layers, the headers and the bottom tree's authentication path.
         let mut signature = trees.start_signature(index)?;
@@ -71,28 +81,22 @@ impl<T: TweakableHash + Sync> Draft<T> {
         let path = &signature[layout.path];
         let key = trees.forget_on_error(|trees| OneTimeKey::new(trees, leaf, path, early_auth))?;
 
-        // The randomiser, and the start of the message's digest.
-        let tweak = &trees.tweak;
-        let tree_key = &trees.bottom()?.key;
-        let randomizer = &mut signature[layout.randomizer];
-        tree_key.one_time_keys(tweak).randomizer(position, randomizer)?;
-        let root = &trees.secret.root;
-        let message =
-            MessageDigest::start(tweak, &tree_key.tree, position, randomizer, root).checked()?;
+        // The randomiser.
+        let randomizer = &mut signature[layout.randomizer.clone()];
+        key.keys(&trees.tweak).randomizer(Position { leaf, index }, randomizer)?;
 
-        let mut check = None;
-        if trees.settings.verify_before_release {
-            check = Some(ReleaseCheck::start(trees, &signature)?);
-        }
-        Ok(Box::new(Self {
+        let check = trees.settings.verify_before_release.then(|| ReleaseCheck::new(trees));
+        let mut draft = Box::new(Self {
             permit,
             key,
-            message,
             signature,
+            randomizer: layout.randomizer,
             ots: layout.ots,
-            n: root.len(),
+            first_message: None,
             check,
-        }))
+        });
+        draft.first_message = Some(draft.start_message(&trees.tweak, &trees.secret.root)?);
+        Ok(draft)
     }
 }
 
@@ -102,55 +106,92 @@ impl<T: TweakableHash> Draft<T> {
     }
 
     pub(super) fn has_table(&self) -> bool {
-        matches!(self.key, OneTimeKey::Table(_))
+        self.key.table.is_some()
     }
 
-    /// Takes the next part of the message.
-    pub(super) fn update(&mut self, tweak: &T, bytes: &[u8]) {
-        self.message.update(tweak, bytes);
-        if let Some(check) = &mut self.check {
-            check.message.update(tweak, bytes);
+    /// Does without the table from now on, and returns it to be wiped.
+    #[cfg(feature = "std")]
+    pub(super) fn take_table(&mut self) -> Option<ChainTable> {
+        self.key.table.take()
+    }
+
+    /// Wipes the key, and leaves the index as if nothing had been made of it.
+    #[allow(clippy::boxed_local)] // Moving it out of its box would leave a copy of its secrets.
+    pub(super) fn into_permit(self: Box<Self>) -> Permit {
+        self.permit
+    }
+
+    /// An empty message. `root` is that of the whole key.
+    ///
+    /// A later message has the same randomiser as an abandoned one. That is as safe as a new one,
+    /// since a randomiser stays secret until its signature is released.
+    pub(super) fn start_message(&mut self, tweak: &T, root: &[u8]) -> Result<Box<Message<T>>> {
+        if let Some(message) = self.first_message.take() {
+            return Ok(message);
         }
+        let index = self.index();
+        let position = Position { leaf: self.key.leaf, index };
+        let randomizer = &self.signature[self.randomizer.clone()];
+        let digest =
+            MessageDigest::start(tweak, &self.key.tree, position, randomizer, root).checked()?;
+
+        let mut digest_for_check = None;
+        if let Some(check) = &self.check {
+            digest_for_check = Some(Box::new(check.start(tweak, &self.signature)?));
+        }
+        Ok(Box::new(Message { index, digest, digest_for_check }))
     }
 
     /// Signs the message's digest, and releases the signature.
-    #[allow(clippy::boxed_local)] // Moving it out of its box would copy its hash states.
+    #[allow(clippy::boxed_local)] // Moving them out of their boxes would copy their hash states.
     pub(super) fn finish(
         mut self: Box<Self>,
         tweak: &T,
+        mut message: Box<Message<T>>,
         deferred: &mut DeferredWork,
     ) -> Result<Signature> {
         let index = self.index();
-        let ots = self.ots;
+        fault_unless(message.index == index)?;
 
         let mut digest = [0; MAX_N];
-        let digest = &mut digest[..self.n];
-        self.message.finish(tweak, digest)?;
+        let digest = &mut digest[..self.key.wots.n()];
+        message.digest.finish(tweak, digest)?;
 
         // This fails in a forked child, which has a copy of its parent's draft.
         self.permit.redeem()?;
 
         // A signature that fails, or that a glitch spoils, may hold nodes that must stay secret.
         let mut signature = SecretBytes::new(self.signature);
-        let mut leaf_is_wanted = false;
-        match self.key {
-            OneTimeKey::Table(table) => {
-                table.sign(digest, &mut signature[ots.clone()]);
+        let ots = &mut signature[self.ots.clone()];
+        match self.key.table.take() {
+            Some(table) => {
+                table.sign(digest, ots);
                 deferred.used_tables.push(table);
             }
-            OneTimeKey::Seed { ref tree, ref secret, wots, leaf, leaf_is_wanted: is_wanted } => {
-                let keys = OneTimeKeys { tweak, tree, secret, wots };
-                keys.sign(leaf, digest, &mut signature[ots.clone()])?;
-                leaf_is_wanted = is_wanted;
-            }
+            None => self.key.keys(tweak).sign(self.key.leaf, digest, ots)?,
         }
-        if let Some(check) = &mut self.check {
-            check.finish(tweak, &signature)?;
+        if let Some(check) = &self.check {
+            let digest_for_check = message.digest_for_check.as_mut().ok_or(Error::Fault)?;
+            check.finish(tweak, digest_for_check, &signature)?;
         }
-        if leaf_is_wanted {
-            deferred.keep_for_leaf(index, digest, &signature[ots]);
+        if self.key.leaf_is_wanted {
+            deferred.keep_for_leaf(index, digest, &signature[self.ots]);
         }
-        Ok(Signature(signature.publish()))
+        Ok(Signature::with_index(signature.publish(), index))
+    }
+}
+
+impl<T: TweakableHash> Message<T> {
+    pub(super) fn index(&self) -> u64 {
+        self.index
+    }
+
+    /// Takes the next part.
+    pub(super) fn update(&mut self, tweak: &T, bytes: &[u8]) {
+        self.digest.update(tweak, bytes);
+        if let Some(digest) = &mut self.digest_for_check {
+            digest.update(tweak, bytes);
+        }
     }
 }
 
@@ -158,50 +199,56 @@ impl<T: TweakableHash + Sync> OneTimeKey<T> {
     /// `path` is the authentication path of `leaf`, by which a table is checked against the root.
     fn new(trees: &mut Trees<T>, leaf: u32, path: &[u8], early_auth: EarlyAuth) -> Result<Self> {
         let (bottom, tweak) = trees.bottom_mut()?;
-        match early_auth {
-            EarlyAuth::Path => Ok(Self::Seed {
-                tree: bottom.key.tree.clone(),
-                secret: bottom.key.seeds.secret.clone(),
-                wots: bottom.key.shape.wots,
-                leaf,
-                leaf_is_wanted: bottom.nodes.wants(leaf),
-            }),
-            EarlyAuth::Chains => {
-                let TabulatedKey { table, leaf: leaf_node } =
-                    bottom.key.one_time_keys(tweak).table(leaf)?;
-                bottom.check_leaf(tweak, leaf, &leaf_node, path)?;
-                Ok(Self::Table(table))
-            }
+        let mut table = None;
+        if early_auth == EarlyAuth::Chains {
+            let tabulated: TabulatedKey = bottom.key.one_time_keys(tweak).table(leaf)?;
+            bottom.check_leaf(tweak, leaf, &tabulated.leaf, path)?;
+            table = Some(tabulated.table);
         }
+        Ok(Self {
+            tree: bottom.key.tree.clone(),
+            secret: bottom.key.seeds.secret.clone(),
+            wots: bottom.key.shape.wots,
+            leaf,
+            table,
+            leaf_is_wanted: bottom.nodes.wants(leaf),
+        })
+    }
+}
+
+impl<T: TweakableHash> OneTimeKey<T> {
+    fn keys<'a>(&'a self, tweak: &'a T) -> OneTimeKeys<'a, T> {
+        OneTimeKeys { tweak, tree: &self.tree, secret: &self.secret, wots: self.wots }
     }
 }
 
 /// A verification that runs beside the signing, and shares nothing with it but the signature's bytes.
-struct ReleaseCheck<T: TweakableHash> {
+struct ReleaseCheck {
     params: StatefulParams,
-    message: MessageDigest<T>,
     public_seed: Vec<u8>,
     root: Vec<u8>,
 }
 
-impl<T: TweakableHash> ReleaseCheck<T> {
-    fn start(trees: &Trees<T>, signature: &[u8]) -> Result<Box<Self>> {
+impl ReleaseCheck {
+    fn new<T: TweakableHash>(trees: &Trees<T>) -> Box<Self> {
         let public_seed = trees.secret.seeds.public.clone();
-        let root = trees.secret.root.clone();
-        let key = PublicKeyRef { tweak: &trees.tweak, public_seed: &public_seed, root: &root };
-        let message =
-            key.start_message(&trees.params.parse(signature).map_err(|_| Error::Fault)?)?;
-        Ok(Box::new(Self { params: trees.params, message, public_seed, root }))
+        Box::new(Self { params: trees.params, public_seed, root: trees.secret.root.clone() })
     }
 
-    fn finish(&mut self, tweak: &T, signature: &[u8]) -> Result<()> {
+    fn start<T: TweakableHash>(&self, tweak: &T, signature: &[u8]) -> Result<MessageDigest<T>> {
+        let key = PublicKeyRef { tweak, public_seed: &self.public_seed, root: &self.root };
+        key.start_message(&self.params.parse(signature).map_err(|_| Error::Fault)?)
+    }
+
+    fn finish<T: TweakableHash>(
+        &self,
+        tweak: &T,
+        message: &mut MessageDigest<T>,
+        signature: &[u8],
+    ) -> Result<()> {
         let key = PublicKeyRef { tweak, public_seed: &self.public_seed, root: &self.root };
         let layers = self.params.parse(signature).map_err(|_| Error::Fault)?;
-        key.verify_observed(
-            &layers,
-            |_, _, digest| self.message.finish(tweak, digest),
-            |_, _, _| {},
-        )
-        .map_err(Error::invalid_signature_as_fault)
+        key.verify_observed(&layers, |_, _, digest| message.finish(tweak, digest), |_, _, _| {})
+            .map_err(Error::invalid_signature_as_fault)
     }
 }

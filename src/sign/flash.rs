@@ -32,7 +32,7 @@ impl<F: NorFlash> FlashStore<F> {
         let mut ledger = self.open_ledger(stored.id(), stored.params.capacity())?;
         // When it is freed, the hole that it leaves in a small heap should have room for a signature.
         options.add_snapshot(ledger.load_cache(stored.params.signature_len() + 512));
-        SigningKey::open(stored, tweak, ledger, None, options)
+        SigningKey::open_stored(stored, tweak, ledger, None, options)
     }
 }
 

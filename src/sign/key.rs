@@ -11,7 +11,7 @@ use super::draft::Draft;
 use super::trees::Trees;
 use super::{EarlyAuth, Options, Signing};
 use crate::error::{Error, Result, Rule};
-use crate::ledger::{Ledger, NewKey, Permits};
+use crate::ledger::{KeyId, Ledger, NewKey, Permits};
 use crate::params::Params;
 use crate::signature_bytes::Signature;
 use crate::store::cache::CacheStore;
@@ -30,6 +30,9 @@ pub struct SigningKey<P, T: TweakableHash, L> {
     /// The signatures that are prepared, lowest index first.
     pub(super) ready: VecDeque<Box<Draft<T>>>,
     deferred: DeferredWork,
+    /// This is [`give_back`](Self::give_back), if the ledger takes indices back. `Drop` can reach it
+    /// only in this way, as it may have no bounds that the type lacks.
+    at_close: Option<fn(&mut Self) -> Result<()>>,
 }
 
 /// Making a key.
@@ -75,12 +78,12 @@ impl<P: Copy + TryFrom<Params>, T: TweakableHash + Sync, L: Ledger> SigningKey<P
     /// Reopens a key from its [secret](NewKey::secret) and its ledger, rebuilding the trees that
     /// [`Options::cache`] lacks.
     pub fn restore(secret: &[u8], tweak: T, ledger: L, options: Options) -> Result<Self> {
-        Self::open(StoredSecret::decode(secret)?, tweak, ledger, None, options)
+        Self::open_stored(StoredSecret::decode(secret)?, tweak, ledger, None, options)
     }
 
     /// Opens a key, and gets the trees of its next index ready. Trees are loaded from `cache` and
     /// saved to it.
-    pub(super) fn open(
+    pub(super) fn open_stored(
         stored: StoredSecret,
         tweak: T,
         ledger: L,
@@ -117,6 +120,7 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
         let capacity = trees.params.capacity();
         let permits = Permits::new(ledger, trees.secret.id(), capacity, trees.settings.reserve)?;
         Ok(Self {
+            at_close: if permits.can_give_back() { Some(Self::give_back) } else { None },
             params,
             permits,
             trees,
@@ -127,20 +131,29 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
 
     /// Signs `message` with the next index. If this fails, the index may be spent all the same.
     pub fn sign(&mut self, message: &[u8]) -> Result<Signature> {
-        let mut signing = self.start()?;
-        signing.update(message);
-        signing.finish()
+        let mut draft = self.next_draft()?;
+        let tweak = &self.trees.tweak;
+        let mut whole = draft.start_message(tweak, &self.trees.secret.root)?;
+        whole.update(tweak, message);
+        draft.finish(tweak, whole, &mut self.deferred)
     }
 
-    /// Spends the next index on a message that will come in parts.
+    /// Starts to sign a message that will come in parts.
     pub fn start(&mut self) -> Result<Signing<'_, P, T>> {
-        let draft = match self.ready.pop_front() {
-            Some(draft) => draft,
-            // The message is waiting, and a table would take longer than walking the chains once.
-            None => self.draft(EarlyAuth::Path)?,
-        };
+        let mut draft = self.next_draft()?;
         let tweak = &self.trees.tweak;
-        Ok(Signing { draft, tweak, deferred: &mut self.deferred, params: PhantomData })
+        let message = draft.start_message(tweak, &self.trees.secret.root)?;
+        self.ready.push_front(draft);
+        let Self { ready, deferred, .. } = self;
+        Ok(Signing { message, ready, tweak, deferred, params: PhantomData })
+    }
+
+    fn next_draft(&mut self) -> Result<Box<Draft<T>>> {
+        match self.ready.pop_front() {
+            Some(draft) => Ok(draft),
+            // The message is waiting, and a table would take longer than walking the chains once.
+            None => self.draft(EarlyAuth::Path),
+        }
     }
 
     /// EarlyAuth: does now all the work of the next signatures that needs no message, and wipes the
@@ -150,7 +163,7 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
     pub fn prepare(&mut self) -> Result<()> {
         self.permits.check_process()?;
         let mut tables = self.ready.iter().filter(|draft| draft.has_table()).count();
-        while self.ready.len() < self.trees.settings.keep_ready {
+        while self.ready.len() < self.trees.settings.keep_ready() {
             let draft = match self.draft(self.trees.budget.early_auth_beside(tables)) {
                 Err(Error::Exhausted) if !self.ready.is_empty() => break,
                 result => result?,
@@ -167,6 +180,19 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
         self.deferred.run(&mut self.trees)?;
         let permit = self.permits.take()?;
         Draft::new(&mut self.trees, permit, early_auth)
+    }
+
+    /// Returns to the ledger all indices that have signed nothing: those that are reserved, and those
+    /// of the prepared signatures. This is the exception to rule 1, and the last thing that a key does.
+    pub(super) fn give_back(&mut self) -> Result<()> {
+        let earliest = self.ready.front().map(|draft| draft.index());
+        self.permits.give_back(self.ready.drain(..).map(Draft::into_permit))?;
+        earliest.map_or(Ok(()), |index| self.trees.go_back_to(index))
+    }
+
+    #[cfg(feature = "std")]
+    pub(super) fn can_give_back(&self) -> bool {
+        self.at_close.is_some()
     }
 
     /// The tree nodes in memory, for [`Options::cache`]. They are public, and each part has a MAC, so
@@ -193,6 +219,11 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
     /// How many signatures are left, those reserved or prepared included.
     pub fn remaining(&self) -> u64 {
         self.permits.remaining().saturating_add(self.ready.len() as u64)
+    }
+
+    /// What binds a ledger to this key. It also serves to name the key in logs and requests.
+    pub fn key_id(&self) -> KeyId {
+        self.secret().id()
     }
 
     /// The parameter set.
@@ -225,11 +256,26 @@ impl<T: TweakableHash + Clone, L> SigningKey<xmss::Params, T, L> {
 
 impl<P, T: TweakableHash, L> Drop for SigningKey<P, T, L> {
     fn drop(&mut self) {
-        // This runs while the ledger is still locked. A forked child leaves the cache to its parent.
-        if self.permits.check_process().is_ok() {
-            self.trees.save_changes();
+        // This runs while the ledger is still locked. A forked child leaves all to its parent.
+        if self.permits.check_process().is_err() {
+            return;
         }
+        // A panic is no clean close: it may have come from the ledger.
+        if let Some(give_back) = self.at_close
+            && !is_panicking()
+        {
+            // A failure loses only what a crash would.
+            let _ = give_back(self);
+        }
+        self.trees.save_changes();
     }
+}
+
+fn is_panicking() -> bool {
+    #[cfg(feature = "std")]
+    return std::thread::panicking();
+    #[cfg(not(feature = "std"))]
+    false
 }
 
 impl<P: Copy, T: TweakableHash + Sync, L: Ledger> signature::SignerMut<Signature>

@@ -11,13 +11,15 @@
 //! | `deferred` | what a signature leaves to be done after its release |
 //! | `options`, `budget` | the settings, and how memory is shared out |
 //! | `shared` | one signer for many threads and tasks |
-//! | `flash`, `check` | opening a key on flash; proving a backup |
+//! | `directory`, `flash`, `check` | a key in a directory, or on flash; proving a backup |
 //! | `stateless` | the signer of SLH-DSA |
 
 mod budget;
 #[cfg(feature = "std")]
 mod check;
 mod deferred;
+#[cfg(feature = "std")]
+mod directory;
 mod draft;
 #[cfg(feature = "flash")]
 mod flash;
@@ -41,7 +43,7 @@ pub use self::check::CacheHealth;
 pub use self::key::SigningKey;
 pub use self::options::{EarlyAuth, Options};
 #[cfg(feature = "std")]
-pub use self::shared::{SharedSigner, Status};
+pub use self::shared::{LastError, SharedSigner, SharedSigning, Status};
 #[cfg(feature = "std")]
 pub use self::signer::Signer;
 pub use self::signing::Signing;

@@ -1,7 +1,8 @@
 //! The settings of a signer. None of them changes a signature.
 
 use alloc::{boxed::Box, vec::Vec};
-use core::{fmt, num::NonZeroU64, ops::ControlFlow};
+use core::num::{NonZeroU64, NonZeroUsize};
+use core::{fmt, ops::ControlFlow};
 
 use zeroize::Zeroizing;
 
@@ -53,14 +54,22 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Settings {
     pub(super) memory_budget: usize,
-    pub(super) reserve: NonZeroU64,
+    /// `None` unless the user has chosen, as for `keep_ready`.
+    pub(super) reserve: Option<NonZeroU64>,
     pub(super) strategy: Strategy,
     pub(super) look_ahead: bool,
     pub(super) early_auth: EarlyAuth,
-    pub(crate) keep_ready: usize,
+    pub(super) keep_ready: Option<NonZeroUsize>,
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
     pub(crate) max_waiting: usize,
     pub(super) verify_before_release: bool,
+}
+
+impl Settings {
+    /// How many signatures are kept ready, whatever the load.
+    pub(super) fn keep_ready(&self) -> usize {
+        self.keep_ready.map_or(1, NonZeroUsize::get)
+    }
 }
 
 impl Options {
@@ -70,11 +79,11 @@ impl Options {
     pub fn new() -> Self {
         let settings = Settings {
             memory_budget: Self::MEMORY_BUDGET,
-            reserve: NonZeroU64::MIN,
+            reserve: None,
             strategy: Strategy::default(),
             look_ahead: true,
             early_auth: EarlyAuth::default(),
-            keep_ready: 1,
+            keep_ready: None,
             max_waiting: 1024,
             verify_before_release: false,
         };
@@ -104,11 +113,16 @@ impl Options {
         self
     }
 
-    /// How many indices each commit takes from the ledger. The default is 1, and 0 counts as 1.
+    /// Fixes how many indices each commit takes from the ledger. 0 counts as 1.
     ///
-    /// More makes commits rarer. Those that are unused when the signer goes away are lost.
+    /// By default that follows the rate of signing: one index for an occasional signature, about a
+    /// second's worth under load, and never more than 1/256 of what is left. A signer gives the
+    /// unused ones back when it is dropped, so only a crash loses them.
+    ///
+    /// A ledger that [takes nothing back](crate::ledger::Ledger::takes_back), such as that on flash,
+    /// loses them at every close. With one of those, or without `std`, the default is 1.
     pub fn reserve(mut self, count: u64) -> Self {
-        self.settings.reserve = NonZeroU64::new(count).unwrap_or(NonZeroU64::MIN);
+        self.settings.reserve = NonZeroU64::new(count.max(1));
         self
     }
 
@@ -147,12 +161,17 @@ impl Options {
         self
     }
 
-    /// How many signatures `prepare`, or a shared signer's thread, keeps ready: from 1, the
-    /// default, to 4,096. Other values are clamped.
+    /// Fixes how many signatures `prepare`, or a shared signer's thread, keeps ready: from 1 to
+    /// 4,096. Other values are clamped.
     ///
-    /// Each holds an index, which is lost if the signer goes away first.
+    /// The default is 1. Under load a shared signer keeps up to 16 by default, but no more than 1/256
+    /// of what is left, if its trees are [stored](Strategy::Stored) and its ledger takes indices back.
+    ///
+    /// Each holds an index, which is given back or lost as a [reserved](Self::reserve) one is. BDS
+    /// cannot step backwards, so with it the next opening may then have to build the trees again:
+    /// after about one close in 1,024, for each signature beyond the first that was ready.
     pub fn keep_ready(mut self, signatures: usize) -> Self {
-        self.settings.keep_ready = signatures.clamp(1, 4096);
+        self.settings.keep_ready = NonZeroUsize::new(signatures.clamp(1, 4096));
         self
     }
 

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use super::{Options, Signing, SigningKey};
 use crate::error::Result;
-use crate::ledger::{Ledger, NewKey};
+use crate::ledger::{KeyId, Ledger, NewKey};
 use crate::params::{Params, StatefulParams};
 use crate::signature_bytes::Signature;
-use crate::store::cache::CacheStore;
 use crate::store::secret::{Secret, Seeds, StoredSecret};
-use crate::store::{KeyDir, MemoryLedger, dir::NewDirectory};
+use crate::store::{KeyDir, MemoryLedger};
 use crate::tweak::any::Tweak;
 use crate::verify::VerifyingKey;
 use crate::{lms, xmss};
@@ -21,6 +20,9 @@ type AnyLedger = Box<dyn Ledger + Send + Sync>;
 ///
 /// Every index is durably recorded as used before its signature exists, so there is no state to
 /// save. A key has one signer at a time: a second opener is refused, and so is a forked child.
+///
+/// Under load it [reserves](Options::reserve) many indices in one commit. Drop it before the program
+/// ends, so that it gives back the rest: `process::exit` does not, and nor does a `static`.
 ///
 /// ```
 /// use winterleaf::Signer;
@@ -64,11 +66,9 @@ impl Signer {
         Self::create_in(&KeyDir::new(dir)?, params, options)
     }
 
-    pub(crate) fn create_in(dir: &KeyDir, params: Params, mut options: Options) -> Result<Self> {
-        let new_dir = NewDirectory::for_key(dir, options.witness.take().as_ref())?;
-        let mut signer = Self::generate(params, options, |new| new_dir.fill(new))?;
-        signer.0.use_cache(Box::new(dir.cache()));
-        Ok(signer)
+    pub(crate) fn create_in(dir: &KeyDir, params: Params, options: Options) -> Result<Self> {
+        let tweak = built_in_tweak(params)?;
+        SigningKey::create_in(dir, params, tweak, options, |it| Box::new(it) as AnyLedger).map(Self)
     }
 
     /// Opens the key in `dir`, and locks it until the signer is dropped.
@@ -105,17 +105,7 @@ impl Signer {
         ledger: impl Ledger + Send + Sync + 'static,
         options: Options,
     ) -> Result<Self> {
-        Self::open_stored(dir.secret()?, Box::new(ledger), Some(Box::new(dir.cache())), options)
-    }
-
-    fn open_stored(
-        stored: StoredSecret,
-        ledger: AnyLedger,
-        cache: Option<Box<dyn CacheStore>>,
-        options: Options,
-    ) -> Result<Self> {
-        let tweak = built_in_tweak(stored.params)?;
-        SigningKey::open(stored, tweak, ledger, cache, options).map(Self)
+        SigningKey::open_in(dir, built_in_tweak, Box::new(ledger) as AnyLedger, options).map(Self)
     }
 
     /// Makes a key that cannot be saved, and dies with the signer.
@@ -162,7 +152,10 @@ impl Signer {
         ledger: impl Ledger + Send + Sync + 'static,
         options: Options,
     ) -> Result<Self> {
-        Self::open_stored(StoredSecret::decode(secret)?, Box::new(ledger), None, options)
+        let stored = StoredSecret::decode(secret)?;
+        let tweak = built_in_tweak(stored.params)?;
+        SigningKey::open_stored(stored, tweak, Box::new(ledger) as AnyLedger, None, options)
+            .map(Self)
     }
 
     /// The tree nodes in memory, for [`Options::cache`]. They are public, and each part has a MAC, so
@@ -199,7 +192,7 @@ impl Signer {
         self.0.sign(message)
     }
 
-    /// Spends the next index on a message that will come in parts.
+    /// Starts to sign a message that will come in parts.
     ///
     /// ```
     /// # let mut signer = winterleaf::Signer::ephemeral("LMS_SHA256_M32_H5_W4".parse()?)?;
@@ -216,14 +209,12 @@ impl Signer {
     /// The public key.
     pub fn verifying_key(&self) -> VerifyingKey {
         let Secret { seeds, root, .. } = self.0.secret();
-        match self.0.trees.params {
-            StatefulParams::Lms(set) => {
-                lms::VerifyingKey::new(set.tweak(), set, &seeds.public, root).into()
-            }
-            StatefulParams::Xmss(set) => {
-                xmss::VerifyingKey::new(set.tweak(), set, &seeds.public, root).into()
-            }
-        }
+        built_in_verifying_key(self.0.trees.params, &seeds.public, root)
+    }
+
+    /// What binds a ledger to this key. It also serves to name the key in logs and requests.
+    pub fn key_id(&self) -> KeyId {
+        self.0.key_id()
     }
 
     /// The parameter set.
@@ -242,6 +233,13 @@ impl Signer {
     }
 }
 
+/// This is what lets [`SharedSigner::new`](crate::SharedSigner::new) take a `Signer` or a typed key.
+impl From<Signer> for SigningKey<Params, Tweak, AnyLedger> {
+    fn from(signer: Signer) -> Self {
+        signer.0
+    }
+}
+
 impl signature::SignerMut<Signature> for Signer {
     fn try_sign(&mut self, message: &[u8]) -> signature::Result<Signature> {
         Ok(Self::sign(self, message)?)
@@ -253,6 +251,21 @@ impl signature::Keypair for Signer {
 
     fn verifying_key(&self) -> VerifyingKey {
         Self::verifying_key(self)
+    }
+}
+
+pub(super) fn built_in_verifying_key(
+    params: StatefulParams,
+    public_seed: &[u8],
+    root: &[u8],
+) -> VerifyingKey {
+    match params {
+        StatefulParams::Lms(set) => {
+            lms::VerifyingKey::new(set.tweak(), set, public_seed, root).into()
+        }
+        StatefulParams::Xmss(set) => {
+            xmss::VerifyingKey::new(set.tweak(), set, public_seed, root).into()
+        }
     }
 }
 

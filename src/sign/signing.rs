@@ -1,12 +1,12 @@
 //! A signature that takes its message in parts.
 
-use alloc::boxed::Box;
+use alloc::{boxed::Box, collections::VecDeque};
 use core::fmt;
 use core::marker::PhantomData;
 
 use super::deferred::DeferredWork;
-use super::draft::Draft;
-use crate::error::Result;
+use super::draft::{Draft, Message};
+use crate::error::{Error, Result};
 use crate::params::Params;
 use crate::signature_bytes::Signature;
 use crate::tweak::TweakableHash;
@@ -15,10 +15,12 @@ use crate::tweak::any::Tweak;
 /// A signature that takes its message in parts, in constant memory. With `std` it is also an
 /// `io::Write`. `P` and `T` are those of its key, and by default those of a `Signer`.
 ///
-/// Its index is spent already, whether or not it is finished.
-#[must_use = "the index is spent; call `finish` for the signature"]
+/// If it is dropped unfinished, nothing has been released, and the next signature gets its index.
+#[must_use = "call `finish` for the signature"]
 pub struct Signing<'a, P = Params, T: TweakableHash = Tweak> {
-    pub(super) draft: Box<Draft<T>>,
+    pub(super) message: Box<Message<T>>,
+    /// The key's prepared signatures. The first is the one for `message`, and stays there till the end.
+    pub(super) ready: &'a mut VecDeque<Box<Draft<T>>>,
     pub(super) tweak: &'a T,
     pub(super) deferred: &'a mut DeferredWork,
     pub(super) params: PhantomData<P>,
@@ -27,18 +29,19 @@ pub struct Signing<'a, P = Params, T: TweakableHash = Tweak> {
 impl<P, T: TweakableHash> Signing<'_, P, T> {
     /// Takes the next part of the message. If the hash fails, [`finish`](Self::finish) says so.
     pub fn update(&mut self, bytes: &[u8]) {
-        self.draft.update(self.tweak, bytes);
+        self.message.update(self.tweak, bytes);
     }
 
     /// Signs all that was given.
     pub fn finish(self) -> Result<Signature> {
-        self.draft.finish(self.tweak, self.deferred)
+        let draft = self.ready.pop_front().ok_or(Error::Fault)?;
+        draft.finish(self.tweak, self.message, self.deferred)
     }
 }
 
 impl<P, T: TweakableHash> fmt::Debug for Signing<'_, P, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Signing").field("index", &self.draft.index()).finish_non_exhaustive()
+        f.debug_struct("Signing").field("index", &self.message.index()).finish_non_exhaustive()
     }
 }
 

@@ -41,4 +41,9 @@ impl Ledger for MemoryLedger {
         self.unused.start += count.get().min(self.remaining());
         Ok(first..self.unused.start)
     }
+
+    /// Its key ends with its signer, so closing loses no index that could have been used.
+    fn takes_back(&self) -> bool {
+        true
+    }
 }

@@ -29,7 +29,7 @@ mod witness;
 #[cfg(feature = "std")]
 pub use self::advice::{Action, Advice, Remedy};
 #[cfg(feature = "std")]
-pub use self::dir::{KeyDir, KeyInfo, UnfinishedMove};
+pub use self::dir::{FileLedger, KeyDir, KeyInfo, UnfinishedMove};
 pub use self::memory::MemoryLedger;
 #[cfg(feature = "std")]
 pub use self::witness::Witness;

@@ -1,7 +1,7 @@
 //! A set of indices, as ranges.
 
 use alloc::vec::Vec;
-use core::{fmt, ops::Range};
+use core::{cmp::Reverse, fmt, ops::Range};
 
 use crate::bytes::Reader;
 
@@ -65,6 +65,21 @@ impl Ranges {
             taken.ranges.push(range);
         }
         taken
+    }
+
+    /// These indices and those of `returned`, in no more than `max_ranges` ranges if these are not
+    /// more already. The longest ranges of `returned` are the first to be given room.
+    pub(super) fn with_returned(&self, returned: &[Range<u64>], max_ranges: usize) -> Self {
+        let mut longest_first = returned.to_vec();
+        longest_first.sort_by_key(|range| Reverse(range.end - range.start));
+        let mut all = self.clone();
+        for range in longest_first {
+            let with_range = all.union(&range.into());
+            if with_range.ranges.len() <= max_ranges.max(self.ranges.len()) {
+                all = with_range;
+            }
+        }
+        all
     }
 
     pub(super) fn intersection(&self, other: &Self) -> Self {
@@ -195,6 +210,15 @@ mod tests {
         assert_eq!(whole.without(&(4..10).into()).ranges, [3..4, 10..12]);
         assert_eq!(whole.without(&(0..u64::MAX).into()), Ranges::default());
         assert_eq!(whole.beyond(&(4..10).into()), 3);
+    }
+
+    #[test]
+    fn the_shortest_returned_ranges_are_left_out_when_there_is_no_room() {
+        let set = Ranges::from(20..30);
+        let returned = [0..1, 2..6, 8..10, 19..20];
+        assert_eq!(set.with_returned(&returned, 4).ranges, [0..1, 2..6, 8..10, 19..30]);
+        assert_eq!(set.with_returned(&returned, 2).ranges, [2..6, 19..30]);
+        assert_eq!(set.with_returned(&returned, 0), Ranges::from(19..30));
     }
 
     #[test]

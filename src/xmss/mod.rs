@@ -36,6 +36,10 @@ pub use crate::verify::xmss::VerifyingKey;
 #[cfg(feature = "alloc")]
 pub type SigningKey<L, T = Tweak> = generic::SigningKey<Params, T, L>;
 
+/// An XMSS or XMSS^MT signing key for many threads and tasks.
+#[cfg(feature = "std")]
+pub type SharedSigner<T = Tweak> = crate::SharedSigner<Params, T>;
+
 /// An XMSS or XMSS^MT verification that takes its message in parts.
 pub type Verification<'a, T = Tweak> = generic::Verification<'a, ParsedSignature<'a>, T>;
 

@@ -87,7 +87,7 @@ impl<S: Store> SigningKey<S> {
             self.store.commit(&state.encode())?;
             // The store is the caller's code, and may have forked.
             self.process.check_quickly()?;
-            Ok(Signature(signature.publish()))
+            Ok(Signature::from(signature.publish()))
         })
     }
 }

@@ -1,42 +1,58 @@
 //! One signer for many threads and tasks.
+//!
+//! | file | its job |
+//! | --- | --- |
+//! | `worker` | the thread that owns the key, and makes drafts |
+//! | `queue` | what that thread shares with the callers |
+//! | `stock` | how many drafts are kept ready, and when the worker is woken to make more |
+//! | `ticket`, `wait` | a caller's place in line, and blocking until its turn |
+//! | `finishing`, `stream` | a draft in a caller's hands, until it is finished or comes back |
+//! | `status`, `traits` | the counts; the public key and the `signature` crate's traits |
 
+mod finishing;
 mod queue;
+mod status;
+mod stock;
+mod stream;
 mod ticket;
+mod traits;
+mod wait;
 mod worker;
 
-use alloc::{boxed::Box, sync::Arc};
-use core::fmt;
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::future::poll_fn;
-use core::task::{Poll, Waker};
+use core::task::Waker;
+use core::{fmt, time::Duration};
 use std::sync::Mutex;
 use std::thread::{self, Thread};
 
 use self::queue::{Queue, lock};
+pub use self::status::{LastError, Status};
+pub use self::stream::SharedSigning;
 use self::ticket::Ticket;
-use super::Signer;
-use super::deferred::DeferredWork;
+use self::wait::{block_on, block_on_for, yield_now};
+use super::SigningKey;
 use super::draft::Draft;
 use crate::error::{Result, StoreError, StoreErrorKind};
-use crate::ledger::Process;
-use crate::params::Params;
+use crate::ledger::{KeyId, Ledger, Process};
+use crate::params::{Params, StatefulParams};
 use crate::signature_bytes::Signature;
+use crate::tweak::TweakableHash;
 use crate::tweak::any::Tweak;
-use crate::verify::VerifyingKey;
 
-/// An async call yields after hashing this many bytes.
-const BYTES_PER_POLL: usize = 64 << 10;
+/// A longer message is signed as a stream. An async call yields after hashing this many bytes.
+const SHORT_MESSAGE_LEN: usize = 64 << 10;
 
 /// A handle to one signer, for services. Clones share it.
 ///
 /// A thread of its own does all that is slow or blocks: it commits to the ledger, keeps
-/// [`Options::keep_ready`](crate::Options::keep_ready) signatures prepared, and wipes used chain
-/// tables. Callers hash their own messages, side by side. With nothing ready they wait their turn.
+/// [some signatures](crate::Options::keep_ready) prepared, and wipes used chain tables. Callers hash
+/// their own messages, side by side. With nothing ready they wait their turn.
 ///
 /// ```
-/// use winterleaf::{Options, SharedSigner, Signer};
+/// use winterleaf::{SharedSigner, Signer};
 ///
-/// let options = Options::new().reserve(1024).keep_ready(16);
-/// let signer = Signer::ephemeral_with("LMS_SHA256_M32_H10_W4".parse()?, options)?;
+/// let signer = Signer::ephemeral("LMS_SHA256_M32_H10_W4".parse()?)?;
 /// let signer = SharedSigner::new(signer)?;
 ///
 /// let handle = signer.clone();
@@ -46,144 +62,186 @@ const BYTES_PER_POLL: usize = 64 << 10;
 /// assert_eq!(signer.status().remaining, 1023);
 /// # Ok::<(), winterleaf::Error>(())
 /// ```
-#[derive(Clone)]
-pub struct SharedSigner(Arc<Inner>);
+///
+/// `P` and `T` are those of its key. Over a typed key it is named [`lms::SharedSigner`](crate::lms::SharedSigner)
+/// or [`xmss::SharedSigner`](crate::xmss::SharedSigner).
+pub struct SharedSigner<P = Params, T: TweakableHash = Tweak> {
+    shared: Arc<Shared<T>>,
+    params: P,
+}
 
-struct Inner {
-    queue: Arc<Mutex<Queue>>,
+/// What all handles and streams of one signer have in common. Dropping it closes the key.
+struct Shared<T: TweakableHash> {
+    queue: Arc<Mutex<Queue<T>>>,
     worker: Thread,
-    key: VerifyingKey,
-    params: Params,
-    tweak: Tweak,
     process: Process,
+    tweak: T,
+    params: StatefulParams,
+    key_id: KeyId,
+    public_seed: Vec<u8>,
+    root: Vec<u8>,
 }
 
-/// The counts of a [`SharedSigner`] at one moment.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Status {
-    /// The signatures that are left, the ready ones included. After a shutdown, ask the key's store.
-    pub remaining: u64,
-    /// The signatures that are prepared.
-    pub ready: usize,
-    /// The callers that are waiting for one.
-    pub waiting: usize,
-    /// The calls so far that got an index.
-    pub served: u64,
-    /// The calls so far that found nothing ready.
-    pub missed: u64,
-    /// How often preparing a signature has failed, whether or not a caller was waiting for it.
-    pub failures: u64,
-}
+impl<P, T> SharedSigner<P, T>
+where
+    P: Copy + Send + 'static,
+    T: TweakableHash<Message: Send> + Clone + Send + Sync + 'static,
+{
+    /// Gives `signer`, which is a [`Signer`](crate::Signer) or a typed key, to a new thread. It fails
+    /// only if the system has none to give.
+    pub fn new<L: Ledger + Send + 'static>(signer: impl Into<SigningKey<P, T, L>>) -> Result<Self> {
+        let mut key: SigningKey<P, T, L> = signer.into();
+        let params = key.params();
+        let stateful_params = key.trees.params;
+        let tweak = key.trees.tweak.clone();
+        let key_id = key.key_id();
+        let public_seed = key.secret().seeds.public.clone();
+        let root = key.secret().root.clone();
 
-impl SharedSigner {
-    /// Gives `signer` to a new thread. It fails only if the system has none to give.
-    pub fn new(mut signer: Signer) -> Result<Self> {
-        let key = signer.verifying_key();
-        let params = signer.params();
-        let tweak = signer.0.trees.tweak;
-        let queue = Arc::new(Mutex::new(Queue::taking_over_from(&mut signer)));
-        let shared = queue.clone();
+        let queue = Arc::new(Mutex::new(Queue::taking_over_from(&mut key)));
+        let workers_queue = queue.clone();
         let thread = thread::Builder::new().name("winterleaf".into());
-        let joiner = thread.spawn(move || worker::run(signer, &shared)).map_err(|cause| {
+        let joiner = thread.spawn(move || worker::run(key, &workers_queue)).map_err(|cause| {
             let detail = alloc::format!("cannot start a thread: {cause}; raise the system's limit");
             StoreError::new(StoreErrorKind::Io, detail)
         })?;
-        let worker = joiner.thread().clone();
-        Ok(Self(Arc::new(Inner { queue, worker, key, params, tweak, process: Process::current() })))
+        let shared = Shared {
+            queue,
+            worker: joiner.thread().clone(),
+            process: Process::current(),
+            tweak,
+            params: stateful_params,
+            key_id,
+            public_seed,
+            root,
+        };
+        Ok(Self { shared: Arc::new(shared), params })
     }
+}
 
+impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
     /// Signs `message` with the next index, and blocks until there is one.
     ///
     /// # Errors
     ///
-    /// Those of [`Signer::sign`], to callers who were waiting; the next makes the signer try again.
-    /// [`Busy`](crate::Error::Busy) if [too many](crate::Options::max_waiting) are waiting, and
-    /// [`Closed`](crate::Error::Closed) after a shutdown.
+    /// Those of [`Signer::sign`](crate::Signer::sign), to callers who were waiting; the next makes the
+    /// signer try again. [`Busy`](crate::Error::Busy) if [too many](crate::Options::max_waiting) are
+    /// waiting or streams hold the last indices, and [`Closed`](crate::Error::Closed) after a shutdown.
     pub fn sign(&self, message: &[u8]) -> Result<Signature> {
-        let (mut draft, mut refill) = pollster::block_on(self.take_draft(message.len()))?;
-        draft.update(&self.0.tweak, message);
-        draft.finish(&self.0.tweak, &mut refill.deferred)
+        let draft = block_on(self.shared.take_draft())?;
+        self.sign_with(draft, message)
+    }
+
+    /// [`sign`](Self::sign), but it gives [`TimedOut`](crate::Error::TimedOut) if no index is ready
+    /// within `timeout`. That costs none. The hashing of the message is not counted.
+    pub fn sign_timeout(&self, message: &[u8], timeout: Duration) -> Result<Signature> {
+        let draft = block_on_for(self.shared.take_draft(), timeout)?;
+        self.sign_with(draft, message)
     }
 
     /// [`sign`](Self::sign) for async code. It waits without blocking, and yields after each 64 KiB.
     ///
-    /// Dropping the future while it waits costs nothing. After that it loses an index.
+    /// Dropping the future costs no index. So for a deadline, put it in your runtime's timeout.
     pub async fn sign_async(&self, message: &[u8]) -> Result<Signature> {
-        let (mut draft, mut refill) = self.take_draft(message.len()).await?;
-        for (i, slice) in message.chunks(BYTES_PER_POLL).enumerate() {
+        let draft = self.shared.take_draft().await?;
+        if message.len() <= SHORT_MESSAGE_LEN {
+            return self.sign_with(draft, message);
+        }
+        let mut signing = SharedSigning::new(draft, self.shared.clone())?;
+        for (i, slice) in message.chunks(SHORT_MESSAGE_LEN).enumerate() {
             if i > 0 {
                 yield_now().await;
             }
-            draft.update(&self.0.tweak, slice);
+            signing.update(slice);
         }
-        draft.finish(&self.0.tweak, &mut refill.deferred)
+        signing.finish()
     }
 
-    /// Waits in line for a draft.
-    async fn take_draft(&self, message_len: usize) -> Result<(Box<Draft<Tweak>>, Refill<'_>)> {
-        // A forked child has no worker, and may have a lock that nobody will release.
-        self.0.process.check()?;
-        let mut ticket = Ticket::new(&self.0.queue, &self.0.worker);
-        let draft = poll_fn(|context| ticket.poll(context.waker())).await?;
-        // Waking the worker takes longer than signing a short message, so for one it is left till after.
-        if message_len > BYTES_PER_POLL {
-            self.0.worker.unpark();
+    fn sign_with(&self, draft: Box<Draft<T>>, message: &[u8]) -> Result<Signature> {
+        if message.len() > SHORT_MESSAGE_LEN {
+            let mut signing = SharedSigning::new(draft, self.shared.clone())?;
+            signing.update(message);
+            return signing.finish();
         }
-        let had_table = draft.has_table();
-        Ok((draft, Refill { signer: &self.0, had_table, deferred: DeferredWork::default() }))
+        self.shared.sign_at_once(draft, message)
+    }
+
+    /// Starts to sign a message that will come in parts, and blocks until there is an index for it.
+    /// Any number of streams may be open at once. It fails as [`sign`](Self::sign) does.
+    ///
+    /// ```
+    /// # use winterleaf::{SharedSigner, Signer};
+    /// # let shared = SharedSigner::new(Signer::ephemeral("LMS_SHA256_M32_H5_W4".parse()?)?)?;
+    /// let mut abandoned = shared.start()?;
+    /// abandoned.update(b"half an upl");
+    /// drop(abandoned);
+    ///
+    /// let mut signing = shared.start()?;
+    /// std::io::copy(&mut &b"a whole upload"[..], &mut signing)?;
+    /// assert_eq!(signing.finish()?.index(), Some(0));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn start(&self) -> Result<SharedSigning<T>> {
+        block_on(self.start_async())
+    }
+
+    /// [`start`](Self::start), but it gives [`TimedOut`](crate::Error::TimedOut) if no index is ready
+    /// within `timeout`.
+    pub fn start_timeout(&self, timeout: Duration) -> Result<SharedSigning<T>> {
+        block_on_for(self.start_async(), timeout)
+    }
+
+    /// [`start`](Self::start) for async code. Dropping the future costs no index.
+    pub async fn start_async(&self) -> Result<SharedSigning<T>> {
+        let draft = self.shared.take_draft().await?;
+        SharedSigning::new(draft, self.shared.clone())
     }
 
     /// The counts. In a forked child they are all 0.
     pub fn status(&self) -> Status {
-        if self.0.process.check().is_err() {
+        if self.shared.process.check().is_err() {
             return Status::default();
         }
-        lock(&self.0.queue).status()
+        lock(&self.shared.queue).status()
     }
 
-    /// The public key.
-    pub fn verifying_key(&self) -> VerifyingKey {
-        self.0.key.clone()
+    /// What binds a ledger to this key. It also serves to name the key in logs and requests.
+    pub fn key_id(&self) -> KeyId {
+        self.shared.key_id
     }
 
     /// The parameter set.
-    pub fn params(&self) -> Params {
-        self.0.params
+    pub fn params(&self) -> P {
+        self.params
     }
 
     /// Stops signing, for every clone, and blocks until the key is closed and can be opened again.
+    /// Dropping the last handle and the last stream does the same.
     ///
-    /// Calls that have their index finish; the others get [`Closed`](crate::Error::Closed). The
-    /// indices of ready signatures are lost. Dropping the last handle does the same.
+    /// The indices that are reserved or prepared go back to the ledger. If that fails they are lost,
+    /// and [`Status::last_error`] says why.
+    ///
+    /// Calls and streams that have their index can finish; the others get [`Closed`](crate::Error::Closed).
+    /// A stream that is abandoned from now on loses its index, so end the streams first.
     pub fn shutdown(&self) {
-        self.0.shutdown();
+        self.shared.shutdown();
     }
 
     /// [`shutdown`](Self::shutdown) for async code. After it, dropping a handle does not block.
     pub async fn shutdown_async(&self) {
-        self.0.close().await;
+        self.shared.close().await;
     }
 }
 
-/// When it is dropped, it has the worker replace a draft, whether that was finished or abandoned.
-struct Refill<'a> {
-    signer: &'a Inner,
-    had_table: bool,
-    /// Of this, only the used table goes back to the worker.
-    deferred: DeferredWork,
-}
-
-impl Drop for Refill<'_> {
-    fn drop(&mut self) {
-        if self.had_table {
-            lock(&self.signer.queue).return_table(&mut self.deferred.used_tables);
-        }
-        self.signer.worker.unpark();
+impl<T: TweakableHash> Shared<T> {
+    /// Waits in line for a draft, which must then be finished at once or go into a stream.
+    async fn take_draft(&self) -> Result<Box<Draft<T>>> {
+        // A forked child has no worker, and may have a lock that nobody will release.
+        self.process.check()?;
+        let mut ticket = Ticket::new(&self.queue, &self.worker);
+        poll_fn(|context| ticket.poll(context.waker())).await
     }
-}
 
-impl Inner {
     async fn close(&self) {
         if self.process.check().is_ok() {
             poll_fn(|context| {
@@ -201,33 +259,26 @@ impl Inner {
             let _ = lock(&self.queue).ask_to_stop(Waker::noop());
             self.worker.unpark();
         } else {
-            pollster::block_on(self.close());
+            block_on(self.close());
         }
     }
 }
 
-impl Drop for Inner {
+impl<T: TweakableHash> Drop for Shared<T> {
     fn drop(&mut self) {
         self.shutdown();
     }
 }
 
-impl fmt::Debug for SharedSigner {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SharedSigner").field("params", &self.0.params).finish_non_exhaustive()
+impl<P: Copy, T: TweakableHash> Clone for SharedSigner<P, T> {
+    fn clone(&self) -> Self {
+        Self { shared: self.shared.clone(), params: self.params }
     }
 }
 
-/// Lets the other tasks of the runtime have a turn.
-async fn yield_now() {
-    let mut has_yielded = false;
-    poll_fn(|context| {
-        if has_yielded {
-            return Poll::Ready(());
-        }
-        has_yielded = true;
-        context.waker().wake_by_ref();
-        Poll::Pending
-    })
-    .await;
+impl<P, T: TweakableHash> fmt::Debug for SharedSigner<P, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let params = format_args!("{}", self.shared.params.any());
+        f.debug_struct("SharedSigner").field("params", &params).finish_non_exhaustive()
+    }
 }

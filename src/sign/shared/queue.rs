@@ -5,18 +5,21 @@
 
 use alloc::{boxed::Box, collections::VecDeque, string::ToString, vec::Vec};
 use core::task::{Poll, Waker};
+use core::time::Duration;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::Status;
+use super::status::{LastError, Status};
+use super::stock::Stock;
 use crate::error::{Error, Result, StoreError};
-use crate::ledger::Interruption;
+use crate::ledger::{Interruption, Ledger};
 use crate::sign::draft::Draft;
-use crate::sign::{Budget, EarlyAuth, Signer};
-use crate::tweak::any::Tweak;
+use crate::sign::{EarlyAuth, SigningKey};
+use crate::tweak::TweakableHash;
 use crate::wots::ChainTable;
 
-pub(super) struct Queue {
-    drafts: VecDeque<Box<Draft<Tweak>>>,
+pub(super) struct Queue<T: TweakableHash> {
+    /// Lowest index first, so that the gap which an abandoned stream leaves is the first to be filled.
+    drafts: VecDeque<Box<Draft<T>>>,
     /// The callers who wait, by rising ticket number.
     pub(super) line: VecDeque<Waiter>,
     /// The errors of callers who have been taken out of the line, and have yet to wake.
@@ -25,16 +28,14 @@ pub(super) struct Queue {
     tables_with_callers: usize,
     /// The tables that the worker is to wipe.
     pub(super) used_tables: Vec<ChainTable>,
-    budget: Budget,
-    keep_ready: usize,
+    stock: Stock,
     pub(super) max_waiting: usize,
     /// The signatures that the signer has left, besides `drafts`.
-    pub(super) unprepared: u64,
+    unprepared: u64,
     /// After a failure, the worker prepares nothing until a caller comes.
     is_failing: bool,
-    failures: u64,
-    served: u64,
-    pub(super) missed: u64,
+    /// The counts that cannot be read off the fields above.
+    pub(super) counts: Status,
     pub(super) is_closing: bool,
     /// It ends the worker's wait for a server, once the worker is to stop.
     pub(super) interruption: Interruption,
@@ -52,36 +53,44 @@ struct Failure {
     error: Error,
 }
 
+/// What has used a draft up.
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Call { had_table: bool },
+    Stream,
+}
+
 /// What the worker is to do next.
 pub(super) enum Task {
     Prepare(EarlyAuth),
-    Wait,
+    Rest(Duration),
     Stop,
 }
 
 /// Nothing that can panic is done half way under the lock, so a poisoned one is still good.
-pub(super) fn lock(queue: &Mutex<Queue>) -> MutexGuard<'_, Queue> {
+pub(super) fn lock<T: TweakableHash>(queue: &Mutex<Queue<T>>) -> MutexGuard<'_, Queue<T>> {
     queue.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Queue {
-    /// A queue with the settings of `signer`, and the drafts that it has ready.
-    pub(super) fn taking_over_from(Signer(key): &mut Signer) -> Self {
+impl<T: TweakableHash> Queue<T> {
+    /// A queue with the settings of `key`, and the drafts that it has ready.
+    pub(super) fn taking_over_from<P: Copy, L: Ledger>(key: &mut SigningKey<P, T, L>) -> Self
+    where
+        T: Sync,
+    {
         let drafts = core::mem::take(&mut key.ready);
+        let settings = &key.trees.settings;
         Self {
             drafts,
             line: VecDeque::new(),
             errors: Vec::new(),
             tables_with_callers: 0,
             used_tables: Vec::new(),
-            budget: key.trees.budget.clone(),
-            keep_ready: key.trees.settings.keep_ready,
-            max_waiting: key.trees.settings.max_waiting,
+            stock: Stock::new(settings, key.trees.budget.clone(), key.can_give_back()),
+            max_waiting: settings.max_waiting,
             unprepared: key.remaining(),
             is_failing: false,
-            failures: 0,
-            served: 0,
-            missed: 0,
+            counts: Status::default(),
             is_closing: false,
             interruption: Interruption::default(),
             closers: Some(Vec::new()),
@@ -90,35 +99,40 @@ impl Queue {
 
     pub(super) fn status(&self) -> Status {
         Status {
-            remaining: self.unprepared.saturating_add(self.drafts.len() as u64),
+            remaining: self.remaining(),
             ready: self.drafts.len(),
             waiting: self.line.len(),
-            served: self.served,
-            missed: self.missed,
-            failures: self.failures,
+            ..self.counts
         }
     }
 
-    pub(super) fn next_task(&self) -> Task {
+    fn remaining(&self) -> u64 {
+        self.unprepared.saturating_add(self.drafts.len() as u64)
+    }
+
+    /// `unprepared` is the count of what the signer has left.
+    pub(super) fn next_task(&mut self, unprepared: u64) -> Task {
+        self.unprepared = unprepared;
         if self.is_closing {
             Task::Stop
         } else if self.drafts.len() < self.line.len() {
             // Without a table it comes sooner, and the callers walk their chains side by side.
             Task::Prepare(EarlyAuth::Path)
-        } else if self.drafts.len() < self.keep_ready && !self.is_failing {
+        } else if self.drafts.len() < self.stock.target(self.remaining()) && !self.is_failing {
             let tables_here = self.drafts.iter().filter(|draft| draft.has_table()).count();
-            Task::Prepare(self.budget.early_auth_beside(tables_here + self.tables_with_callers))
+            Task::Prepare(self.stock.early_auth_beside(tables_here + self.tables_with_callers))
         } else {
-            Task::Wait
+            Task::Rest(self.stock.rest())
         }
     }
 
+    /// Whether a caller who has taken a draft must wake the worker.
+    pub(super) fn needs_worker(&self) -> bool {
+        self.stock.needs_worker(self.drafts.len(), self.remaining())
+    }
+
     /// Adds the worker's result, and returns who must be woken.
-    pub(super) fn push(
-        &mut self,
-        result: Result<Box<Draft<Tweak>>>,
-        unprepared: u64,
-    ) -> Vec<Waker> {
+    pub(super) fn push(&mut self, result: Result<Box<Draft<T>>>, unprepared: u64) -> Vec<Waker> {
         self.is_failing = result.is_err();
         self.unprepared = unprepared;
         match result {
@@ -133,11 +147,11 @@ impl Queue {
     /// An error goes only to a caller who is waiting, so that it is never stale. A store's goes to
     /// them all, or each would wait for a timeout of its own.
     fn fail(&mut self, error: Error) -> Vec<Waker> {
-        if !matches!(error, Error::Exhausted | Error::Closed) {
-            self.failures += 1;
-        }
+        self.note_failure(&error);
+        // The key has not ended while a stream may yet bring its index back.
+        let is_only_busy = matches!(error, Error::Exhausted) && self.counts.streams > 0;
         let mut wakers = Vec::new();
-        let mut next_error = Some(error);
+        let mut next_error = Some(if is_only_busy { Error::Busy } else { error });
         while let Some(error) = next_error.take()
             && let Some(Waiter { ticket, waker }) = self.line.remove(self.drafts.len())
         {
@@ -150,6 +164,13 @@ impl Queue {
         wakers
     }
 
+    pub(super) fn note_failure(&mut self, error: &Error) {
+        if !matches!(error, Error::Exhausted | Error::Closed) {
+            self.counts.failures += 1;
+            self.counts.last_error = Some(LastError::new(error));
+        }
+    }
+
     /// The last caller in line for whom there is a draft.
     pub(super) fn last_with_a_draft(&self) -> Option<Waker> {
         let waiter = self.line.get(self.drafts.len().checked_sub(1)?)?;
@@ -157,12 +178,13 @@ impl Queue {
     }
 
     /// A draft for the caller at `place` in line, if its turn has come.
-    pub(super) fn take_draft(&mut self, place: usize) -> Option<Box<Draft<Tweak>>> {
+    pub(super) fn take_draft(&mut self, place: usize) -> Option<Box<Draft<T>>> {
         if place >= self.drafts.len() {
             return None;
         }
         let draft = self.drafts.pop_front()?;
-        self.served += 1;
+        self.counts.served += 1;
+        self.stock.note_call();
         self.tables_with_callers += usize::from(draft.has_table());
         self.is_failing = false;
         Some(draft)
@@ -177,13 +199,49 @@ impl Queue {
         self.line.binary_search_by_key(&ticket, |waiter| waiter.ticket).ok()
     }
 
-    /// Notes that a caller is done with its table, and takes `used` for the worker to wipe. If the
+    /// Notes that a draft has been used up, and takes the `used` tables for the worker to wipe. If the
     /// worker is stopping, that is left to the caller.
-    pub(super) fn return_table(&mut self, used: &mut Vec<ChainTable>) {
-        self.tables_with_callers -= 1;
+    pub(super) fn note_ending(
+        &mut self,
+        ending: Ending,
+        error: Option<&Error>,
+        used: &mut Vec<ChainTable>,
+    ) {
+        match ending {
+            Ending::Call { had_table } => self.tables_with_callers -= usize::from(had_table),
+            Ending::Stream => self.counts.streams -= 1,
+        }
+        if let Some(error) = error {
+            self.note_failure(error);
+        }
         if !self.is_closing {
             self.used_tables.append(used);
         }
+    }
+
+    /// Notes that a draft has gone into a stream, without its `table`. That is returned if the worker
+    /// is stopping, and cannot wipe it.
+    pub(super) fn open_stream(&mut self, mut table: Option<ChainTable>) -> Option<ChainTable> {
+        self.counts.streams += 1;
+        self.tables_with_callers -= usize::from(table.is_some());
+        self.used_tables.extend(table.take_if(|_| !self.is_closing));
+        table
+    }
+
+    /// Takes back the draft of a stream that was not finished, and returns who must be woken.
+    pub(super) fn abandon_stream(&mut self, draft: Box<Draft<T>>) -> Option<Waker> {
+        self.counts.streams -= 1;
+        self.counts.abandoned += 1;
+        // Once the worker has ended, there is no ledger that could take the index back.
+        self.closers.as_ref()?;
+        let place = self.drafts.partition_point(|other| other.index() < draft.index());
+        self.drafts.insert(place, draft);
+        self.last_with_a_draft()
+    }
+
+    /// Gives all drafts to the worker, which is closing the key.
+    pub(super) fn surrender_drafts(&mut self) -> VecDeque<Box<Draft<T>>> {
+        core::mem::take(&mut self.drafts)
     }
 
     /// Asks the worker to stop, and is ready once it has.

@@ -11,22 +11,22 @@ use std::thread::Thread;
 use super::queue::{Queue, Waiter, lock};
 use crate::error::{Error, Result};
 use crate::sign::draft::Draft;
-use crate::tweak::any::Tweak;
+use crate::tweak::TweakableHash;
 
 /// A caller's place in line. Dropping it gives the place up.
-pub(super) struct Ticket<'a> {
-    queue: &'a Mutex<Queue>,
+pub(super) struct Ticket<'a, T: TweakableHash> {
+    queue: &'a Mutex<Queue<T>>,
     worker: &'a Thread,
     /// It has a number only while it is in line, or an error waits for it.
     number: Option<u64>,
 }
 
-impl<'a> Ticket<'a> {
-    pub(super) fn new(queue: &'a Mutex<Queue>, worker: &'a Thread) -> Self {
+impl<'a, T: TweakableHash> Ticket<'a, T> {
+    pub(super) fn new(queue: &'a Mutex<Queue<T>>, worker: &'a Thread) -> Self {
         Self { queue, worker, number: None }
     }
 
-    pub(super) fn poll(&mut self, waker: &Waker) -> Poll<Result<Box<Draft<Tweak>>>> {
+    pub(super) fn poll(&mut self, waker: &Waker) -> Poll<Result<Box<Draft<T>>>> {
         // This is declared before the lock is taken, so it is dropped after the lock is released.
         let _old_waker: Option<Waker>;
         let mut queue = lock(self.queue);
@@ -51,12 +51,12 @@ impl<'a> Ticket<'a> {
             return Poll::Pending;
         }
 
-        queue.missed += 1;
+        queue.counts.missed += 1;
         if queue.line.len() >= queue.max_waiting {
             return Poll::Ready(Err(Error::Busy));
         }
         // The count of misses only rises, so it serves as the ticket's number.
-        let ticket = queue.missed;
+        let ticket = queue.counts.missed;
         self.number = Some(ticket);
         queue.line.push_back(Waiter { ticket, waker: waker.clone() });
         self.worker.unpark();
@@ -64,7 +64,7 @@ impl<'a> Ticket<'a> {
     }
 }
 
-impl Drop for Ticket<'_> {
+impl<T: TweakableHash> Drop for Ticket<'_, T> {
     fn drop(&mut self) {
         let Some(number) = self.number else { return };
         let mut queue = lock(self.queue);

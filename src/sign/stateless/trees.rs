@@ -96,7 +96,7 @@ impl<F: Hash + Sync, H: Hash + Sync> SigningKey<F, H> {
         self.public
             .verify_chosen(&parsed, |_, _, _| {})
             .map_err(Error::invalid_signature_as_fault)?;
-        Ok(Signature(signature.publish()))
+        Ok(Signature::from(signature.publish()))
     }
 
     /// Computes every chosen tree but the top one, and writes its path to its part of the signature.

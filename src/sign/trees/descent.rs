@@ -146,6 +146,41 @@ impl<T: TweakableHash + Sync> Trees<T> {
         Ok(None)
     }
 
+    /// Leaves the cache ready for `index`, which has been given back, as the key closes.
+    ///
+    /// BDS steps only forwards, so a state that is past `index` would be useless to the next opener.
+    /// The one in the cache is older, and is brought up to `index` instead.
+    pub(in crate::sign) fn go_back_to(&mut self, index: u64) -> Result<()> {
+        let is_usable = |tree: &&ActiveTree<T>| {
+            let location = self.params.locate(tree.key.place.level, index);
+            location.tree == tree.key.place.tree && tree.nodes.is_near(location.leaf)
+        };
+        let kept = self.active.iter().take_while(is_usable).count();
+        if kept == self.active.len() {
+            return Ok(());
+        }
+        // The other trees must not be saved over those that the cache has.
+        self.active.truncate(kept);
+        let result = self.forget_on_error(|trees| trees.step_cached_trees_to(index));
+        self.save_changes();
+        // The template has no signatures of those trees, so they must not serve to sign.
+        self.active.clear();
+        result
+    }
+
+    /// Fills up the active trees from the cache, as far as it has those of `index`.
+    fn step_cached_trees_to(&mut self, index: u64) -> Result<()> {
+        for level in self.active.len()..self.params.levels() {
+            let key = TreeKey::derive(&self.params, &self.secret.seeds, &self.tweak, level, index)?;
+            let leaf = self.params.locate(level, index).leaf;
+            self.builder.progress = Progress { done: 0, total: self.leaves_to_build(level) };
+            let Some(CachedTree { nodes, .. }) = self.find_in_caches(&key, leaf)? else { break };
+            self.active.push(ActiveTree { key, nodes });
+            self.write_path(level, index)?;
+        }
+        Ok(())
+    }
+
     /// Builds the top tree, which fails unless it has the key's root, and returns whether `store`
     /// has it too. Nothing is signed or saved.
     #[cfg(feature = "std")]

@@ -5,14 +5,19 @@ use core::{num::NonZeroU64, ops::Range};
 use std::path::PathBuf;
 
 use super::disk::resolve;
-use super::state::{Binding, Holder, LedgerState, Transfer};
+use super::state::{Binding, Holder, LedgerState, NO_STRIDE, Transfer};
 use super::state_file::{StateFile, Write};
 use super::witness;
 use crate::error::{Error, Result};
-use crate::ledger::{KeyId, Ledger};
+use crate::ledger::{KeyId, Ledger, Unused};
 use crate::store::ranges::Ranges;
 
-pub(crate) struct FileLedger {
+/// Giving back leaves at most this many ranges, which fit in a slot beside the longest path.
+const MAX_RANGES: usize = 100;
+
+/// The ledger of a key directory, which a typed key has when it is [made](crate::generic::SigningKey::create)
+/// or [opened](crate::generic::SigningKey::open) in one. The directory is locked while it lives.
+pub struct FileLedger {
     pub(super) file: StateFile,
     /// This directory, as the witness records it.
     pub(super) holder: Holder,
@@ -56,7 +61,7 @@ impl FileLedger {
     }
 
     /// Records `unused` and `transfers`: in the ledger, and then at the witness. `stride` is the
-    /// count that was taken if they were the lowest of one range, and else [`NO_STRIDE`](super::state::NO_STRIDE).
+    /// count that was taken if they were the lowest of one range, and else [`NO_STRIDE`].
     pub(super) fn commit(
         &mut self,
         unused: Ranges,
@@ -76,11 +81,8 @@ impl FileLedger {
         let is_covered = self.last_stride.is_some_and(|last| (1..=last).contains(&stride));
         self.file.commit(if is_covered { Write::OlderSlot } else { Write::BothSlots })?;
 
+        self.commit_to_witness(witness.as_mut())?;
         self.file.in_doubt = true;
-        if let Some(witness) = &mut witness {
-            self.copy_state_to(witness);
-            witness.commit(Write::BothSlots)?;
-        }
         // A loss of power can undo the renaming of a seal. Syncing after the first commit keeps the
         // seals ahead of every earlier backup. Later commits stay cheap, and are synced at the close.
         let is_first_commit = self.last_stride.is_none();
@@ -94,6 +96,13 @@ impl FileLedger {
         self.file.in_doubt = false;
         self.last_stride = Some(stride);
         Ok(())
+    }
+
+    /// Has `witness` record the state that is in memory. If that fails, the ledger is in doubt.
+    fn commit_to_witness(&mut self, witness: Option<&mut StateFile>) -> Result<()> {
+        let Some(witness) = witness else { return Ok(()) };
+        self.copy_state_to(witness);
+        witness.commit(Write::BothSlots).inspect_err(|_| self.file.in_doubt = true)
     }
 }
 
@@ -131,4 +140,26 @@ impl Ledger for FileLedger {
         self.commit(unused, self.state().transfers.clone(), stride)?;
         Ok(range)
     }
+
+    fn takes_back(&self) -> bool {
+        true
+    }
+
+    /// A ledger must never offer an index that its witness does not, or it would pass for a
+    /// restored one. So the order of a reservation is reversed here: the witness is written first.
+    fn give_back(&mut self, unused: Unused) -> Result<()> {
+        self.file.refuse_if_in_doubt()?;
+        // This refuses a directory from which a copy has taken over.
+        let mut witness = self.prepare_commit()?;
+        self.file.state.unused = self.state().unused.with_returned(unused.ranges(), MAX_RANGES);
+        // The stride describes the lowest range, which may now be another.
+        self.file.state.stride = NO_STRIDE;
+        self.last_stride = Some(NO_STRIDE);
+        self.seals_are_unsynced = true;
+
+        self.commit_to_witness(witness.as_mut())?;
+        self.file.commit(Write::BothSlots)
+    }
 }
+
+opaque_debug!([] FileLedger);

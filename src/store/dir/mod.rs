@@ -42,7 +42,7 @@ use self::cache::CacheDir;
 pub(crate) use self::create::NewDirectory;
 use self::disk::{Disk, IfTaken, error, failed, if_present};
 pub use self::info::{KeyInfo, UnfinishedMove};
-use self::ledger::FileLedger;
+pub use self::ledger::FileLedger;
 use self::state_file::{Access, Location, StateFile};
 #[cfg(feature = "postgres")]
 pub(super) use self::{lease_memory::LeaseMemory, state::Transfer};

@@ -60,7 +60,7 @@ pub fn with_signer(
     }
     let passphrase = passphrase_for(&args.passphrase, info)?;
     let options = || {
-        let options = args.witness.apply(Options::new().verify_before_release(true));
+        let options = args.witness.apply(Options::new().reserve(1).verify_before_release(true));
         let options = passphrase::apply(options, passphrase.as_ref());
         progress::with_bar(options, "building the key's trees")
     };

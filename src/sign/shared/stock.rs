@@ -1,0 +1,77 @@
+//! How many drafts are kept ready, and when the worker must be woken to make more.
+//!
+//! Waking a thread takes a caller ten times as long as finishing a prepared signature. So while
+//! calls keep coming, the worker only naps, and replaces what was taken when it wakes by itself.
+//! A caller wakes it only if it has gone to sleep, or if half of the drafts are gone.
+
+use core::time::Duration;
+
+use crate::ledger::most_at_stake;
+use crate::sign::options::Settings;
+use crate::sign::{Budget, EarlyAuth};
+use crate::tree::Strategy;
+
+/// The most drafts that are kept by default.
+const MOST_UNDER_LOAD: usize = 16;
+
+const NAP: Duration = Duration::from_millis(2);
+
+/// The worker goes to sleep after this many naps in a row during which no draft was taken.
+const NAPS_BEFORE_SLEEP: u32 = 10;
+
+/// It wakes even then, as a ledger that replicas share changes while this signer is idle.
+const SLEEP: Duration = Duration::from_secs(1);
+
+pub(super) struct Stock {
+    /// How many drafts are kept whatever the load, and how many at most.
+    least: usize,
+    most: usize,
+    budget: Budget,
+    /// The drafts that have been taken since the worker last went to sleep.
+    recent_calls: usize,
+    quiet_naps: u32,
+}
+
+impl Stock {
+    pub(super) fn new(settings: &Settings, mut budget: Budget, can_give_back: bool) -> Self {
+        let least = settings.keep_ready();
+        // Spare drafts must cost nothing at a close: neither their indices, nor a BDS state.
+        let adapts =
+            settings.keep_ready.is_none() && can_give_back && settings.strategy == Strategy::Stored;
+        let most = if adapts { MOST_UNDER_LOAD } else { least };
+        // A caller who is finishing holds a table, and its replacement need not wait for that.
+        budget.tables += budget.spare_tables.min(most - least + 1);
+        Self { least, most, budget, recent_calls: 0, quiet_naps: NAPS_BEFORE_SLEEP }
+    }
+
+    /// How many drafts should be ready, when the key has `remaining` signatures left.
+    pub(super) fn target(&self, remaining: u64) -> usize {
+        let affordable = usize::try_from(most_at_stake(remaining)).unwrap_or(usize::MAX);
+        self.recent_calls.min(affordable).clamp(self.least, self.most)
+    }
+
+    pub(super) fn early_auth_beside(&self, tables_in_use: usize) -> EarlyAuth {
+        self.budget.early_auth_beside(tables_in_use)
+    }
+
+    pub(super) fn note_call(&mut self) {
+        self.recent_calls = self.recent_calls.saturating_add(1);
+        self.quiet_naps = 0;
+    }
+
+    /// Whether a caller who leaves `ready` drafts behind must wake the worker.
+    pub(super) fn needs_worker(&self, ready: usize, remaining: u64) -> bool {
+        let is_first_since_sleep = self.recent_calls <= 1;
+        is_first_since_sleep || 2 * ready < self.target(remaining)
+    }
+
+    /// How long the worker should rest, now that it has nothing to do.
+    pub(super) fn rest(&mut self) -> Duration {
+        if self.quiet_naps < NAPS_BEFORE_SLEEP {
+            self.quiet_naps += 1;
+            return NAP;
+        }
+        self.recent_calls = 0;
+        SLEEP
+    }
+}
