@@ -45,6 +45,7 @@ fn the_limit_that_binds_is_named_with_a_value_that_will_do() {
     for limit in [
         "--latency 1us",
         "--worst-latency 1ms",
+        "--throughput 1M/s",
         "--signature-size 100",
         "--keygen-time 1s",
         "--memory 1kB",
@@ -61,4 +62,44 @@ fn the_limit_that_binds_is_named_with_a_value_that_will_do() {
     }
     shell.fails(&format!("{M4} --signatures 2^40 --sets cnsa2"), 2, "--signatures");
     shell.fails(&format!("{M4} --signatures 1 --mtu 20"), 2, "MTU above");
+}
+
+#[test]
+fn every_set_sustains_the_throughput_and_says_how_long_its_key_lasts() {
+    let shell = Shell::with_key(SMALL);
+    let plan = |options: &str| -> Value {
+        let json = shell.ok(&format!("{M4} --signatures 1000 --top 99 {options}"));
+        serde_json::from_str(&json).unwrap()
+    };
+    let unlimited = plan("--json");
+    let sets = unlimited["sets"].as_array().unwrap();
+    assert!(sets.iter().any(|set| set["rate"].as_f64().unwrap() < 10.0));
+    assert!(sets.iter().all(|set| set["lifetime"].is_null()));
+
+    let limited = plan("--json --throughput 600/min");
+    assert_eq!(limited["throughput"], 10.0);
+    for set in limited["sets"].as_array().unwrap() {
+        assert!(set["rate"].as_f64().unwrap() >= 10.0);
+        assert_eq!(set["lifetime"], set["capacity"].as_f64().unwrap() / 10.0);
+    }
+
+    // The best single tree has 1,024 signatures, which is enough for 204.8 days.
+    let table =
+        shell.ok(&format!("{M4} --signatures 1000 --sets cnsa2 --top 1 --throughput 5/day"));
+    assert!(table.contains("key lasts") && table.contains(" 204 d "), "{table}");
+    assert!(!shell.ok(&format!("{M4} --signatures 1000")).contains("key lasts"));
+}
+
+#[test]
+fn a_bad_throughput_gets_its_cause_and_a_remedy() {
+    let shell = Shell::with_key(SMALL);
+    for (value, message) in [
+        ("fast", "must start with a count of messages; give one such as 1000"),
+        ("-5", "must start with a count of messages"),
+        ("1Gbit/s", "for the link's speed, use --rate"),
+        ("5/fortnight", "the period is unknown; use /s"),
+        ("0/day", "out of range; give from"),
+    ] {
+        shell.fails(&format!("{M4} --signatures 1000 --throughput {value}"), 2, message);
+    }
 }

@@ -111,6 +111,24 @@ fn a_search_keeps_to_its_limits_or_names_the_one_that_binds() {
 }
 
 #[test]
+fn a_throughput_leaves_out_the_slower_sets_or_is_eased_to_the_fastest() {
+    let setting = setting(1e9);
+    let mut needs = Needs::new(1000);
+    let unlimited = setting.search(&needs).unwrap();
+    let slowest = unlimited.iter().map(|it| it.rate).fold(f64::MAX, f64::min);
+    needs.limits = vec![Limit::Throughput(2.0 * slowest)];
+    assert!(setting.search(&needs).unwrap().iter().all(|it| it.rate >= 2.0 * slowest));
+
+    needs.limits = vec![Limit::Throughput(1e9)];
+    let Err(NoFit::Binding(binding)) = setting.search(&needs) else { panic!() };
+    let [(_, Limit::Throughput(fastest))] = binding[..] else { panic!("{binding:?}") };
+    needs.limits = vec![Limit::Throughput(fastest)];
+    assert_eq!(setting.search(&needs).unwrap()[0].rate, fastest);
+    needs.limits = vec![Limit::Throughput(1.001 * fastest)];
+    assert!(setting.search(&needs).is_err());
+}
+
+#[test]
 fn memory_is_blamed_when_a_table_is_all_that_is_missing() {
     let setting = setting(1e9);
     let mut needs = Needs::new(1000);

@@ -48,6 +48,8 @@ pub enum Limit {
     Memory(usize),
     /// The fewest bits in a node.
     NodeBits(usize),
+    /// The fewest messages a second that must be sustained, as [`Estimate::rate`] predicts them.
+    Throughput(f64),
 }
 
 /// Why no set fits.
@@ -139,7 +141,10 @@ impl Needs {
 impl Limit {
     fn value(self) -> f64 {
         match self {
-            Self::Latency(it) | Self::WorstLatency(it) | Self::Keygen(it) => it,
+            Self::Latency(it)
+            | Self::WorstLatency(it)
+            | Self::Keygen(it)
+            | Self::Throughput(it) => it,
             Self::SignatureLen(it) | Self::Memory(it) | Self::NodeBits(it) => it as f64,
         }
     }
@@ -153,6 +158,7 @@ impl Limit {
             Self::Keygen(_) => Self::Keygen(estimate.keygen),
             Self::Memory(_) => Self::Memory(estimate.signer_memory),
             Self::NodeBits(_) => Self::NodeBits(8 * estimate.design.params.suite().n),
+            Self::Throughput(_) => Self::Throughput(estimate.rate),
         }
     }
 
@@ -161,8 +167,8 @@ impl Limit {
         let allowed = self.value();
         let reached = self.reached(estimate).value();
         match self {
-            // This is the one limit that sets a minimum.
-            Self::NodeBits(_) => log_ratio_if_greater(allowed, reached),
+            // These two set a minimum, and the others a maximum.
+            Self::NodeBits(_) | Self::Throughput(_) => log_ratio_if_greater(allowed, reached),
             _ => log_ratio_if_greater(reached, allowed),
         }
     }

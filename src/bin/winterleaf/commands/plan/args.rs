@@ -39,6 +39,9 @@ pub struct Limits {
     /// The same in the worst case
     #[arg(long, value_name = "TIME", value_parser = quantity::time)]
     worst_latency: Option<f64>,
+    /// The messages to sustain, which also says how long a key lasts: 1000/s, 5/day
+    #[arg(long, value_name = "N/TIME", value_parser = quantity::throughput, allow_negative_numbers = true)]
+    pub throughput: Option<f64>,
     /// The size of a signature: 2500, 4kB
     #[arg(long, value_name = "SIZE", value_parser = quantity::size)]
     signature_size: Option<u64>,
@@ -142,6 +145,7 @@ impl Limits {
         let limits = [
             self.latency.map(Limit::Latency),
             self.worst_latency.map(Limit::WorstLatency),
+            self.throughput.map(Limit::Throughput),
             self.signature_size.map(bytes).map(Limit::SignatureLen),
             self.keygen_time.map(Limit::Keygen),
             self.memory.map(bytes).map(Limit::Memory),

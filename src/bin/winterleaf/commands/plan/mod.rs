@@ -21,26 +21,32 @@ use crate::terminal::{note, print};
 pub fn run(args: &Plan) -> Result<()> {
     let setting = args.setting.build()?;
     note_missing_hashes(&setting);
+    if args.limits.throughput.is_some() && !args.json {
+        // This comes before the search, as it also explains why nothing fits.
+        note(
+            "The slowest of one signing core, the link (--rate) and one verifying core sets the throughput.",
+        );
+    }
     let mut best = setting.search(&args.needs()).map_err(explain)?;
     best.truncate(args.top.get());
-    let budget = args.limits.latency;
     if let Some(path) = &args.plot {
-        let svg = plot::draw(&setting, &best, budget)?;
+        let svg = plot::draw(&setting, &best, args.limits.latency)?;
         write_result(path, svg.as_bytes())?;
     }
 
     let command = keygen_command(best[0].design.params);
     if args.json {
-        let sets = Vec::from_iter(best.iter().map(|it| describe(&setting, it, budget)));
+        let sets = Vec::from_iter(best.iter().map(|it| describe(&setting, it, &args.limits)));
         return print(json!({
             "signer": setting.signer.origin(),
             "verifier": setting.verifier.origin(),
+            "throughput": args.limits.throughput,
             "sets": sets,
             "command": command,
         }));
     }
     note_assumptions(args, &setting, &best);
-    print_table(&best)?;
+    print_table(&best, args.limits.throughput)?;
     print("")?;
     print(command)
 }

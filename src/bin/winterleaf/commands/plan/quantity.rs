@@ -10,11 +10,23 @@ const TIMES: &Units = &[
     ("s", 1.0),
     ("min", 60.0),
     ("h", 3600.0),
-    ("d", 86400.0),
+    ("d", DAY),
 ];
 const SIZES: &Units = &[("B", 1.0), ("kB", 1e3), ("MB", 1e6), ("GB", 1e9), ("TB", 1e12)];
 const RATES: &Units =
     &[("bit/s", 1.0), ("kbit/s", 1e3), ("Mbit/s", 1e6), ("Gbit/s", 1e9), ("Tbit/s", 1e12)];
+const THROUGHPUTS: &Units = &[
+    ("/year", 1.0 / YEAR),
+    ("/day", 1.0 / DAY),
+    ("/h", 1.0 / 3600.0),
+    ("/min", 1.0 / 60.0),
+    ("/s", 1.0),
+    ("k/s", 1e3),
+    ("M/s", 1e6),
+];
+
+const DAY: f64 = 86400.0;
+const YEAR: f64 = 365.25 * DAY;
 
 /// Reads the number at the start of `text`, and returns it with the unit that follows.
 fn split_number(text: &str) -> Option<(f64, &str)> {
@@ -143,6 +155,38 @@ pub fn rate(text: &str) -> Result<f64, &'static str> {
     }
 }
 
+/// Reads a count of messages in a period, and returns the messages a second. A bare count is for one second.
+pub fn throughput(text: &str) -> Result<f64, &'static str> {
+    const NO_COUNT: &str =
+        "it must start with a count of messages; give one such as 1000, 10k/s or 5/day";
+    const OTHER_UNIT: &str =
+        "it counts messages, as in 1000/s or 5/day; for the link's speed, use --rate";
+    const NO_PERIOD: &str = "the period is unknown; use /s, /min, /h, /day, /week, /month or /year";
+    const OUT_OF_RANGE: &str =
+        "it is out of range; give from 0.1/year to 1e12/s, or leave the option out";
+
+    let text = text.to_lowercase().replace(" per ", "/");
+    let (messages, period) = text.split_once('/').unwrap_or((&text, "s"));
+    let (messages, unit) = split_scaled_number(messages).ok_or(NO_COUNT)?;
+    if !unit.is_empty() {
+        return Err(OTHER_UNIT);
+    }
+    let seconds = seconds_in(period.trim()).ok_or(NO_PERIOD)?;
+    let per_second = messages / seconds;
+    if (0.1 / YEAR..=1e12).contains(&per_second) { Ok(per_second) } else { Err(OUT_OF_RANGE) }
+}
+
+/// The length of a period that is a unit, such as `day`, or a whole time, such as `10min`.
+fn seconds_in(period: &str) -> Option<f64> {
+    match period {
+        "week" => Some(7.0 * DAY),
+        "month" => Some(YEAR / 12.0),
+        "year" => Some(YEAR),
+        unit if unit.starts_with(char::is_alphabetic) => time(&format!("1 {unit}")).ok(),
+        whole_time => time(whole_time).ok(),
+    }
+}
+
 /// Writes `value` with three digits, in the largest unit that fits, rounded by `round`.
 fn show(value: f64, units: &Units, round: fn(f64) -> f64) -> String {
     let (name, factor) = units.iter().rfind(|(_, factor)| value >= *factor).unwrap_or(&units[0]);
@@ -169,6 +213,21 @@ pub fn show_size(bytes: f64, round: fn(f64) -> f64) -> String {
 
 pub fn show_rate(bits: f64) -> String {
     show(bits, RATES, f64::round)
+}
+
+pub fn show_throughput(per_second: f64, round: fn(f64) -> f64) -> String {
+    show(per_second, THROUGHPUTS, round)
+}
+
+/// It is rounded down, so that a key never ends sooner than it says.
+pub fn show_lifetime(seconds: f64) -> String {
+    if seconds < YEAR {
+        show_time(seconds, f64::floor)
+    } else if seconds < 1000.0 * YEAR {
+        show(seconds, &[("years", YEAR)], f64::floor)
+    } else {
+        "1000+ years".into()
+    }
 }
 
 #[cfg(test)]
@@ -199,5 +258,38 @@ mod tests {
         }
         assert!(size("1Gbit").is_err());
         assert!(rate("1 s").is_err());
+    }
+
+    #[test]
+    fn a_throughput_is_read_for_any_period() {
+        for text in
+            ["1000", "1000/s", "1k/sec", "1,000 / S", "1e3 per second", "60k/min", "10k/10s"]
+        {
+            assert_eq!(throughput(text), Ok(1000.0), "{text}");
+        }
+        for text in ["24/day", "24/d", "1/h", "168/week", "730.5/month", "8766/year"] {
+            assert_eq!(throughput(text), Ok(1.0 / 3600.0), "{text}");
+        }
+        for text in [
+            "", "/s", "-1", "nan", "1,5/s", "0", "1e13", "5/", "5/m", "5/0s", "0/0s", "5/e3s",
+            "5 min",
+        ] {
+            assert!(throughput(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_throughput_that_is_rounded_down_reads_back_a_little_lower() {
+        for per_second in [1.234e-7, 1.234e-4, 0.01234, 0.1234, 12.34, 12_345.0, 1.234e7] {
+            let text = show_throughput(per_second, f64::floor);
+            let read_back = throughput(&text).unwrap();
+            assert!((0.99 * per_second..=per_second).contains(&read_back), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_lifetime_is_rounded_down() {
+        let shown = [119.9, 204.8 * DAY, 17.99 * YEAR, 1e20].map(show_lifetime);
+        assert_eq!(shown, ["1.99 min", "204 d", "17.9 years", "1000+ years"]);
     }
 }

@@ -5,7 +5,8 @@ use winterleaf::Strategy;
 use winterleaf::hash::HashFunction;
 use winterleaf::latency::{Design, Estimate, Limit, NoFit, Setting, Time};
 
-use super::quantity::{show_size, show_time};
+use super::args::Limits;
+use super::quantity::{show_lifetime, show_size, show_throughput, show_time};
 use crate::commands::params;
 use crate::failure::{Failure, Result};
 use crate::framing::Sizes;
@@ -51,10 +52,11 @@ pub fn explain(cause: NoFit) -> Failure {
     })
 }
 
-/// The option that sets `limit`. Its value is rounded up, so that it still lets the set in.
+/// The option that sets `limit`. Its value is rounded so that it still lets the set in.
 fn as_option(limit: Limit) -> String {
     let time = |seconds: f64| show_time(seconds, f64::ceil).replace(' ', "");
     let size = |bytes: usize| show_size(bytes as f64, f64::ceil).replace(' ', "");
+    let throughput = |rate: f64| show_throughput(rate, f64::floor).replace(' ', "");
     match limit {
         Limit::Latency(seconds) => format!("--latency {}", time(seconds)),
         Limit::WorstLatency(seconds) => format!("--worst-latency {}", time(seconds)),
@@ -62,6 +64,7 @@ fn as_option(limit: Limit) -> String {
         Limit::Keygen(seconds) => format!("--keygen-time {}", time(seconds)),
         Limit::Memory(bytes) => format!("--memory {}", size(bytes)),
         Limit::NodeBits(bits) => format!("--hash-bits {bits}"),
+        Limit::Throughput(rate) => format!("--throughput {}", throughput(rate)),
         _ => format!("{limit:?}"),
     }
 }
@@ -75,65 +78,63 @@ fn strategy(design: Design) -> String {
     }
 }
 
-const HEADINGS: [&str; 9] = [
-    "set",
-    "latency",
-    "worst",
-    "of bound",
-    "signature",
-    "keygen",
-    "memory",
-    "a second",
-    "strategy",
-];
+/// The seconds that a key lasts at `throughput` messages a second.
+fn lifetime(estimate: &Estimate, throughput: f64) -> f64 {
+    estimate.design.params.capacity() as f64 / throughput
+}
 
-/// The cells that go under [`HEADINGS`].
-fn row(estimate: &Estimate) -> [String; HEADINGS.len()] {
+/// The cells of one set, each with the heading of its column.
+fn row(estimate: &Estimate, throughput: Option<f64>) -> Vec<(&'static str, String)> {
     let time = |seconds: f64| show_time(seconds, f64::round);
     let size = |bytes: usize| show_size(bytes as f64, f64::round);
     let params = estimate.design.params;
     let rate_decimals = if estimate.rate < 10.0 { 2 } else { 0 };
     let table = if estimate.chain_table { ", table" } else { "" };
-    [
-        params.to_string(),
-        time(estimate.total.mean),
-        time(estimate.total.worst),
-        format!("{:.0}%", 100.0 * estimate.efficiency()),
-        size(Sizes::written(params).signature),
-        time(estimate.keygen),
-        size(estimate.signer_memory),
-        format!("{:.rate_decimals$}", estimate.rate),
-        strategy(estimate.design) + table,
-    ]
+    let mut cells = vec![
+        ("set", params.to_string()),
+        ("latency", time(estimate.total.mean)),
+        ("worst", time(estimate.total.worst)),
+        ("of bound", format!("{:.0}%", 100.0 * estimate.efficiency())),
+        ("signature", size(Sizes::written(params).signature)),
+        ("keygen", time(estimate.keygen)),
+        ("memory", size(estimate.signer_memory)),
+        ("a second", format!("{:.rate_decimals$}", estimate.rate)),
+    ];
+    if let Some(throughput) = throughput {
+        cells.push(("key lasts", show_lifetime(lifetime(estimate, throughput))));
+    }
+    cells.push(("strategy", strategy(estimate.design) + table));
+    cells
 }
 
-pub fn print_table(best: &[Estimate]) -> Result<()> {
-    let mut rows = vec![HEADINGS.map(String::from)];
-    rows.extend(best.iter().map(row));
-
-    let mut widths = [0; HEADINGS.len()];
-    for row in &rows {
-        for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.chars().count().max(*width);
+pub fn print_table(best: &[Estimate], throughput: Option<f64>) -> Result<()> {
+    let mut rows: Vec<Vec<String>> = Vec::new();
+    for estimate in best {
+        let (headings, cells): (Vec<_>, _) = row(estimate, throughput).into_iter().unzip();
+        if rows.is_empty() {
+            rows.push(headings.into_iter().map(String::from).collect());
         }
+        rows.push(cells);
     }
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).fold(0, usize::max);
 
     // The words at both ends are aligned to the left, and the figures between them to the right.
-    let [name_width, figure_widths @ .., _] = widths;
-    for [name, figures @ .., strategy] in &rows {
-        let mut line = format!("{name:name_width$}");
-        for (figure, width) in figures.iter().zip(figure_widths) {
-            line += &format!("  {figure:>width$}");
+    for row in &rows {
+        let last = row.len() - 1;
+        let mut line = format!("{:width$}", row[0], width = width(0));
+        for (column, figure) in row[..last].iter().enumerate().skip(1) {
+            line += &format!("  {figure:>width$}", width = width(column));
         }
-        print(format_args!("{line}  {strategy}"))?;
+        print(format_args!("{line}  {}", row[last]))?;
     }
     Ok(())
 }
 
 /// The JSON of one estimate.
-pub fn describe(setting: &Setting, estimate: &Estimate, budget: Option<f64>) -> Value {
+pub fn describe(setting: &Setting, estimate: &Estimate, limits: &Limits) -> Value {
     let time = |time: Time| json!({ "mean": time.mean, "worst": time.worst });
-    let least_link_rate = budget.and_then(|budget| setting.rate_for(estimate, budget));
+    let least_link_rate = limits.latency.and_then(|budget| setting.rate_for(estimate, budget));
     let mut facts = params::describe(estimate.design.params);
     facts["strategy"] = json!(strategy(estimate.design));
     facts["chain_table"] = json!(estimate.chain_table);
@@ -147,6 +148,7 @@ pub fn describe(setting: &Setting, estimate: &Estimate, budget: Option<f64>) -> 
     facts["signer_memory"] = json!(estimate.signer_memory);
     facts["verifier_memory"] = json!(estimate.verifier_memory);
     facts["rate"] = json!(estimate.rate);
+    facts["lifetime"] = json!(limits.throughput.map(|rate| lifetime(estimate, rate)));
     facts["bound"] = json!(estimate.bound.latency);
     facts["efficiency"] = json!(estimate.efficiency());
     facts["least_link_rate"] = json!(least_link_rate);
