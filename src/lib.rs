@@ -156,4 +156,5 @@ pub mod generic {
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/embedded.md")]
+#[doc = include_str!("../docs/services.md")]
 struct Readme;
