@@ -145,33 +145,47 @@ fn rollover() {
     }
 }
 
+/// Each signer with default options, at about 1,000 messages a second. The plain one prepares after
+/// each message. The two take turns in short passes, so that both meet the same noise.
 fn shared() {
-    println!("| set | p50, µs | p99 | max | missed | a second, saturated |");
-    println!("| --- | ---: | ---: | ---: | ---: | ---: |");
+    println!(
+        "| set | plain p50, µs | shared p50 | p99 | max | ratio | missed | a second, saturated |"
+    );
+    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
     for name in ["LMS_SHA256_M32_H15_W4", "XMSS-SHA2_16_256", MULTI_TREE[0], MULTI_TREE[2]] {
-        let (signer, _scratch) = on_disk(name, Options::new().reserve(1024).keep_ready(16));
+        let (mut plain, _plain_scratch) = on_disk(name, Options::new());
+        let (signer, _scratch) = on_disk(name, Options::new());
         let signer = SharedSigner::new(signer).expect("a thread");
-        let mut samples = Samples::default();
         let sign = |number: u64| drop(signer.sign(&message(number)).expect("signing"));
-        for number in 0..4096 {
-            // This pause gives about 1,000 messages a second.
-            std::thread::sleep(Duration::from_millis(1));
-            samples.add(duration(|| sign(number)));
+        let pause = || std::thread::sleep(Duration::from_millis(1));
+
+        let mut plain_samples = Samples::default();
+        let mut samples = Samples::default();
+        for _ in 0..8 {
+            for number in 0..512 {
+                plain.prepare().expect("preparing");
+                pause();
+                plain_samples
+                    .add(duration(|| drop(plain.sign(&message(number)).expect("signing"))));
+            }
+            for number in 0..512 {
+                pause();
+                samples.add(duration(|| sign(number)));
+            }
         }
         let missed = signer.status().missed;
+
         let callers = || {
             std::thread::scope(|scope| {
                 for _ in 0..8 {
-                    scope.spawn(|| {
-                        for number in 0..1024 {
-                            sign(number);
-                        }
-                    });
+                    scope.spawn(|| (0..1024).for_each(sign));
                 }
             })
         };
         let rate = 8192.0 / duration(callers).as_secs_f64();
-        println!("| {name} | {samples} | {missed} | {rate:.0} |");
+        let plain = plain_samples.percentile(50);
+        let ratio = samples.percentile(50) / plain;
+        println!("| {name} | {plain:.1} | {samples} | {ratio:.1} | {missed} | {rate:.0} |");
     }
 }
 

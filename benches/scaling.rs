@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 use winterleaf::store::Witness;
-use winterleaf::{Options, Signer};
+use winterleaf::{EarlyAuth, Options, Signer};
 
 use crate::common::{Signing, duration, params, selected, signer, time, time_signing};
 
@@ -52,23 +52,22 @@ fn threads() {
     }
 }
 
+/// Signing without a pause, with default options. A small key may reserve only few indices at once.
 fn file_store() {
-    for set in ["LMS_SHA256_M32_H15_W4", "XMSS-SHA2_16_256"] {
+    for set in ["LMS_SHA256_M32_H20_W4", "XMSS-SHA2_16_256", "LMS_SHA256_M32_H15_W4"] {
         for witnessed in [false, true] {
             let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).expect("a directory");
             let witness =
                 if witnessed { Witness::At(scratch.path().join("witness")) } else { Witness::None };
-            let options = Options::new().reserve(1024).witness(witness);
+            let options = Options::new().witness(witness);
             let mut file = Signer::create_with(scratch.path().join("key"), params(set), options)
                 .expect("a key");
             let mut memory = Signer::ephemeral(params(set)).expect("a key");
             let sign =
                 |signer: &mut Signer| time_signing(signer, 1024, Signing::Plain, || unreachable!());
-            let rate = median_ratio(31, || sign(&mut memory), || sign(&mut file));
+            let rate = median_ratio(15, || sign(&mut memory), || sign(&mut file));
             let store = if witnessed { "file store and witness" } else { "file store" };
-            println!(
-                "| {set}: signing rate with the {store}, 1,024 reserved, over memory | {rate:.2} |"
-            );
+            println!("| {set}: signing rate with the {store}, over memory | {rate:.2} |");
         }
     }
 }
@@ -84,15 +83,20 @@ fn commit() {
         file.sync_data()
     };
     for witnessed in [false, true] {
-        let mut options = Options::new();
+        let mut options = Options::new().reserve(1).early_auth(EarlyAuth::Path);
         if witnessed {
             options = options.witness(Witness::At(scratch.path().join("witness")));
         }
         let dir = scratch.path().join(format!("key-{witnessed}"));
         let set = params("LMS_SHA256_M24_H15_W1");
         let mut signer = Signer::create_with(dir, set, options).expect("a key");
-        // Starting a signature commits its index, and walks no chain.
-        let commits = || time_repeated(COMMITS, || drop(signer.start().expect("an index")));
+        // Preparing a signature commits its index, and walks no chain.
+        let mut one_commit = || {
+            let taken = duration(|| signer.prepare().expect("an index"));
+            signer.sign(b"").expect("signing");
+            taken
+        };
+        let commits = || (0..COMMITS).map(|_| one_commit()).sum();
         let writes = || time_repeated(COMMITS, || write().expect("a write"));
         let ratio = median_ratio(101, commits, writes);
         let name = if witnessed { "a commit with a witness" } else { "a commit" };

@@ -24,7 +24,7 @@
 //! | sign and verify with any scheme | [`Signer`], [`VerifyingKey`], [`Params`] |
 //! | sign and verify at the lowest latency | [`Signer::prepare`], [`PreparedVerifier`] |
 //! | choose a parameter set | [`latency`] |
-//! | sign from many threads or tasks | [`SharedSigner`] |
+//! | sign from many threads or tasks, or many uploads at once | [`SharedSigner`] |
 //! | sign in little memory | [`Strategy`] |
 //! | link one scheme and one hash, as in a boot ROM | [`lms`], [`xmss`] |
 //! | plug in a hash engine | [`hash`], [`tweak`] |

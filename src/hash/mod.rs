@@ -1,7 +1,8 @@
 //! Hash functions: the [`Hash`] trait, and the four that the standards use.
 //!
 //! A hardware engine implements the three streaming methods, and gets batches for free: see
-//! [`Hash`]. [`FromDigest`] takes a RustCrypto `Digest`.
+//! [`Hash`]. [`FromDigest`] takes a RustCrypto `Digest`. `examples/own_hash` signs with one in a
+//! key directory.
 //!
 //! The hashes here answer a [`Batch`] with the fastest kernels that the processor has.
 //!

@@ -1,4 +1,5 @@
-//! Every step of making, signing with and splitting a key goes wrong in turn, and then the power.
+//! Every step of making, signing with, closing and splitting a key goes wrong in turn, and then the
+//! power.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -21,8 +22,6 @@ pub struct Life {
     pub released: Vec<u64>,
     /// The directories that were reported as made.
     made: Vec<&'static str>,
-    /// The indices that were reserved and not used.
-    unused: u64,
     /// The ledger when it was new.
     backup: Option<(PathBuf, Vec<u8>)>,
 }
@@ -52,7 +51,6 @@ impl Life {
             key.verify(b"message", signature.as_ref()).unwrap();
             self.released.push(key.parse(signature.as_ref()).unwrap().index.unwrap());
         }
-        self.unused += reserve - 1;
     }
 
     /// Goes through the life of a key. It carries on after any error, as a user might.
@@ -106,7 +104,7 @@ impl Life {
         }
         let lost = self.audit(&finished, true)?;
         // The reservation that failed, and the one that a torn slot stands for.
-        if self.made.contains(&KEY) && lost > self.unused + 2 * LARGEST_RESERVATION {
+        if self.made.contains(&KEY) && lost > 2 * LARGEST_RESERVATION {
             return Err(format!("{lost} indices lost"));
         }
         // A second accident: either slot of any file decays, and then an old ledger is restored.
@@ -160,7 +158,7 @@ pub fn undisturbed(witnessed: bool) -> Machine {
     let machine = Machine::default();
     let mut life = Life::new(witnessed);
     life.live(&machine);
-    assert_eq!(life.released, [0, 1, 2, 4, 26, 27, 7, 8, 9]);
+    assert_eq!(life.released, [0, 1, 2, 3, 26, 27, 4, 5, 6]);
     machine
 }
 

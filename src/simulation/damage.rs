@@ -31,11 +31,11 @@ fn no_damage_to_one_file_brings_an_index_back() {
                 let opens = path.ends_with("level-0") || (one_slot && whole.len() == 8192);
                 if opens && (whole.len() < 8192 || at % 4096 < 200) {
                     life.sign(&machine, KEY, 1, 1);
-                    assert!(matches!(life.released[9..], [10 | 11]), "{path:?}, byte {at}");
+                    assert!(matches!(life.released[9..], [7 | 8]), "{path:?}, byte {at}");
                 }
                 let lost = life.audit(&machine, false).unwrap();
                 // The safe is not on this machine, and its four indices count as lost.
-                assert!(!opens || lost <= 3 + 4 + 1, "{path:?}, byte {at}: {lost} lost");
+                assert!(!opens || lost <= 4 + 1, "{path:?}, byte {at}: {lost} lost");
                 assert!(!path.ends_with("secret") || life.open(&machine, KEY, 1).is_err());
             }
         }

@@ -4,6 +4,7 @@ mod copies;
 mod crashes;
 mod damage;
 mod formats;
+mod giving_back;
 mod glitches;
 mod lengths;
 mod machine;

@@ -11,7 +11,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::machine::{Loss, MISHAPS, Machine};
 use super::user::{at, copy, delete, relocate};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Permits};
 use crate::{Error, Options, Result, Signer};
 
 /// Where key directories may be. `/keys/attic` is out of sight from `/keys`.
@@ -20,6 +20,8 @@ const PLACES: [&str; 7] =
 const STATE_HOMES: [&str; 2] = ["/home/one", "/home/two"];
 const WITNESS_PLACES: [&str; 3] = ["/home/one/winterleaf", "/home/two/winterleaf", "/safe/w"];
 const WITNESS_BACKUP: &str = "/backup/witnesses";
+
+const CAPACITY: u64 = 1024;
 
 type LedgerId = Vec<u8>;
 
@@ -158,16 +160,34 @@ impl World {
 
     fn sign(&mut self, dir: &'static str) {
         let count = self.rng.random_range(1..4);
-        let reserve = NonZeroU64::new(self.rng.random_range(1..3)).unwrap();
+        let reserve = NonZeroU64::new(self.rng.random_range(1..6));
+        // One bit for each signature says whether it is abandoned, and so given back.
+        let abandoned: u8 = self.rng.random::<u8>() & self.rng.random::<u8>();
+        let closes_cleanly = self.rng.random_range(0..4) > 0;
+        let vacant = Some(self.pick(&PLACES)).filter(|it| !self.has(it));
         // A directory that was moved to another file system takes over when it is opened.
         let is_admitted = self.machine.dir(dir).info().is_ok_and(|info| info.problem.is_none());
         if is_admitted && !self.truth(dir).is_original {
             self.may_take_over(dir);
         }
         let mut indices = Vec::new();
-        self.run("sign", dir.into(), |machine| {
-            let mut ledger = machine.dir(dir).ledger(None)?;
-            (0..count).try_for_each(|_| ledger.reserve(reserve).map(|range| indices.extend(range)))
+        self.run("sign", format!("{dir}, copied meanwhile to {vacant:?}"), |machine| {
+            let ledger = machine.dir(dir).ledger(None)?;
+            let key = ledger.key_id();
+            let mut permits = Permits::new(ledger, key, CAPACITY, reserve)?;
+            let mut unspent = Vec::new();
+            for bit in 0..count {
+                let permit = permits.take()?;
+                if abandoned >> bit & 1 == 1 {
+                    unspent.push(permit);
+                } else {
+                    indices.push(permit.index());
+                }
+            }
+            if let Some(vacant) = vacant {
+                copy(machine, dir, vacant);
+            }
+            if closes_cleanly { permits.give_back(unspent.into_iter()) } else { Ok(()) }
         });
         for &index in &indices {
             assert!(self.released.insert(index), "{index} twice:\n{}", self.story.join("\n"));

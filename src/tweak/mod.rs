@@ -2,7 +2,7 @@
 //!
 //! Winternitz keys, Merkle trees and hypertrees are written once, over [`TweakableHash`].
 //! [`Prefix`] (RFC 8554) and [`Masked`] (RFC 8391) build it from any [`Hash`](crate::hash::Hash).
-//! An accelerator that runs whole chains implements the trait itself.
+//! An accelerator that runs whole chains implements the trait itself, as `examples/own_hash` shows.
 
 // | file | its job |
 // | --- | --- |

@@ -77,10 +77,14 @@ fn the_last_indices_can_be_prepared_and_used() {
 }
 
 #[test]
-fn a_prepared_index_is_gone_from_the_ledger() {
+fn a_prepared_index_is_gone_from_the_ledger_until_a_clean_close() {
     let (_scratch, dir) = new_key(SMALL);
-    Signer::open_with(&dir, Options::new().keep_ready(5)).unwrap().prepare().unwrap();
-    assert_eq!(next_index(&mut Signer::open(&dir).unwrap()), 5);
+    let next_on_disk = || winterleaf::store::KeyDir::new(&dir).unwrap().info().unwrap().next_index;
+    let mut signer = Signer::open_with(&dir, Options::new().keep_ready(5)).unwrap();
+    signer.prepare().unwrap();
+    assert_eq!(next_on_disk(), Some(5));
+    drop(signer);
+    assert_eq!(next_on_disk(), Some(0));
 }
 
 #[test]

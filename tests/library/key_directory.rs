@@ -11,7 +11,7 @@ use winterleaf::StoreErrorKind::{
 use winterleaf::store::KeyDir;
 use winterleaf::{Options, Signer};
 
-use crate::util::{SMALL, new_key, next_index, params, store_error};
+use crate::util::{SMALL, new_key, next_index, params, sign_and_crash, store_error};
 
 const SLOT: usize = 4096;
 
@@ -56,7 +56,7 @@ fn a_backup_that_is_restored_at_once_is_refused() {
         let (_scratch, dir) = new_key(SMALL);
         let files = dir.read_dir().unwrap().map(|entry| entry.unwrap().path());
         let backup = Vec::from_iter(files.filter_map(|path| Some((fs::read(&path).ok()?, path))));
-        drop(Signer::open(&dir).unwrap().start().unwrap());
+        Signer::open(&dir).unwrap().sign(b"message").unwrap();
         let mut files = dir.read_dir().unwrap().map(|entry| entry.unwrap().path());
         let is_seal = |path: &std::path::PathBuf| path.to_str().unwrap().contains("seal-");
         fs::remove_file(files.find(is_seal).unwrap()).unwrap();
@@ -116,25 +116,22 @@ fn competing_threads_never_share_an_index() {
 }
 
 #[test]
-fn an_index_is_on_disk_before_its_signature_is_begun_and_is_never_given_back() {
+fn an_index_is_on_disk_before_its_signature_is_begun() {
     let (_scratch, dir) = new_key(SMALL);
     let mut signer = Signer::open(&dir).unwrap();
     assert_eq!(next_on_disk(&dir), Some(0));
-    let abandoned = signer.start().unwrap();
+    let signing = signer.start().unwrap();
     assert_eq!(next_on_disk(&dir), Some(1));
-    drop(abandoned);
-    assert_eq!(next_index(&mut signer), 1);
+    signing.finish().unwrap();
 
     signer.prepare().unwrap();
     signer.prepare().unwrap();
-    assert_eq!((next_on_disk(&dir), signer.remaining()), (Some(3), 30));
+    assert_eq!((next_on_disk(&dir), signer.remaining()), (Some(2), 31));
     drop(signer);
 
     let mut signer = Signer::open_with(&dir, Options::new().reserve(10)).unwrap();
-    assert_eq!([(); 2].map(|()| next_index(&mut signer)), [3, 4]);
-    assert_eq!((next_on_disk(&dir), signer.remaining()), (Some(13), 27));
-    drop(signer);
-    assert_eq!(next_index(&mut Signer::open(&dir).unwrap()), 13);
+    assert_eq!([(); 2].map(|()| next_index(&mut signer)), [1, 2]);
+    assert_eq!((next_on_disk(&dir), signer.remaining()), (Some(11), 29));
 }
 
 #[test]
@@ -257,7 +254,7 @@ fn a_sequence_that_could_wrap_round_is_damage() {
 #[test]
 fn opening_loads_the_trees_of_the_next_index() {
     let (_scratch, dir) = new_key("HSS_SHA256_M24_H5_W2+H5_W2");
-    next_index(&mut Signer::open_with(&dir, Options::new().reserve(100)).unwrap());
+    sign_and_crash(Signer::open_with(&dir, Options::new().reserve(100)).unwrap());
     fs::remove_dir_all(dir.join("cache")).unwrap();
     let mut signer = Signer::open_with(&dir, Options::new().look_ahead(false)).unwrap();
     // A tree that signing had to build would be saved.

@@ -32,11 +32,14 @@ mod prepared_verifier;
 mod probe;
 #[cfg(feature = "research")]
 mod research;
+mod reservations;
 mod self_tests;
 mod shared;
 #[cfg(feature = "sphincs")]
 mod sphincs;
 mod strategies;
+mod streams;
+mod typed_keys;
 mod util;
 mod whole_keys;
 mod witness;

@@ -6,24 +6,31 @@ use std::pin::{Pin, pin};
 use std::sync::{Mutex, mpsc};
 use std::task::{Context, Poll, Waker};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use winterleaf::ledger::{KeyId, Ledger};
+use winterleaf::ledger::{KeyId, Ledger, NewKey};
 use winterleaf::{Error, Options, SharedSigner, Signature, Signer, StoreError, StoreErrorKind};
 
+use crate::ledgers::Scripted;
 use crate::util::*;
 
-fn index(signer: &SharedSigner, message: &[u8], signature: Signature) -> u64 {
+pub fn index(signer: &SharedSigner, message: &[u8], signature: Signature) -> u64 {
     signer.verifying_key().verify(message, signature.as_ref()).unwrap();
-    signer.verifying_key().parse(signature.as_ref()).unwrap().index.unwrap()
+    assert_eq!(signer.verifying_key().parse(&signature).unwrap().index, signature.index());
+    signature.index().unwrap()
 }
 
-fn until(condition: impl Fn() -> bool) {
+/// The limit only turns a hang into a failure.
+#[track_caller]
+pub fn until(condition: impl Fn() -> bool) {
+    let start = Instant::now();
     while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never came true");
         thread::yield_now();
     }
 }
 
-fn poll<F: Future>(future: Pin<&mut F>) -> Poll<F::Output> {
+pub fn poll<F: Future>(future: Pin<&mut F>) -> Poll<F::Output> {
     future.poll(&mut Context::from_waker(Waker::noop()))
 }
 
@@ -156,18 +163,81 @@ fn an_error_that_nobody_waited_for_is_only_counted() {
     until(|| signer.status().failures == 1);
     gate.send(Some(3..5)).unwrap();
     assert_eq!(index(&signer, b"message", signer.sign(b"message").unwrap()), 3);
+    let last_error = signer.status().last_error.unwrap();
+    assert_eq!(last_error.to_string(), "the disk is full");
+    assert_eq!(last_error.store_kind(), Some(StoreErrorKind::Io));
 }
 
 #[test]
-fn a_call_that_is_dropped_is_replaced() {
+fn a_call_that_is_dropped_costs_no_index() {
     let signer = SharedSigner::new(signer_at(SMALL, 0)).unwrap();
     let message = vec![7; 1 << 17];
     for _ in 0..3 {
-        until(|| signer.status().ready == 1);
+        until(|| signer.status().ready >= 1);
         assert!(poll(pin!(signer.sign_async(&message))).is_pending());
     }
-    until(|| signer.status().ready == 1);
-    assert_eq!(signer.status().remaining, 29);
+    assert_eq!((signer.status().remaining, signer.status().abandoned), (32, 3));
+    assert_eq!(index(&signer, &message, signer.sign(&message).unwrap()), 0);
+}
+
+#[test]
+fn a_wait_ends_at_its_deadline_and_costs_no_index() {
+    let (signer, gate) = gated(Options::new());
+    for timeout in [Duration::ZERO, Duration::from_millis(5)] {
+        assert!(matches!(signer.sign_timeout(b"message", timeout), Err(Error::TimedOut)));
+        assert!(matches!(signer.start_timeout(timeout), Err(Error::TimedOut)));
+    }
+    assert_eq!(signer.status().waiting, 0);
+
+    gate.send(Some(3..6)).unwrap();
+    assert_eq!(index(&signer, b"", signer.sign_timeout(b"", Duration::MAX).unwrap()), 3);
+    let signing = signer.start_timeout(Duration::MAX).unwrap();
+    assert_eq!(index(&signer, b"", signing.finish().unwrap()), 4);
+}
+
+#[test]
+fn more_signatures_are_ready_under_load_unless_they_would_be_lost() {
+    let ready_after_a_burst = |signer: Signer, expected: usize| {
+        let signer = SharedSigner::new(signer).unwrap();
+        // On a busy machine the worker may take a pause for the end of the burst.
+        until(|| {
+            for _ in 0..20 {
+                signer.sign(b"message").unwrap();
+            }
+            thread::sleep(Duration::from_millis(10));
+            let ready = signer.status().ready;
+            assert!(ready <= expected, "{ready} are ready");
+            ready == expected
+        });
+    };
+    let large = "HSS_SHA256_M24_H5_W2+H5_W2+H5_W2+H5_W2";
+    ready_after_a_burst(signer_at(large, 0), 16);
+    ready_after_a_burst(signer_at(large, (1 << 20) - 500), 1);
+    ready_after_a_burst(signer_with(large, 0, Options::new().keep_ready(3)), 3);
+    ready_after_a_burst(signer_with(large, 0, Options::new().strategy(STRATEGIES[1])), 1);
+    let takes_nothing_back = |new: NewKey<'_>| Ok(Scripted(new.key_id(), vec![Some(0..1 << 20)]));
+    ready_after_a_burst(
+        Signer::generate(params(large), Options::new(), takes_nothing_back).unwrap(),
+        1,
+    );
+}
+
+#[test]
+fn generic_code_can_sign_through_a_handle() {
+    use winterleaf::signature::{self, AsyncSigner, Keypair, Verifier};
+
+    fn round_trip<K>(key: &K)
+    where
+        K: signature::Signer<Signature> + AsyncSigner<Signature> + Keypair,
+        K::VerifyingKey: Verifier<Signature>,
+    {
+        key.verifying_key().verify(b"one", &key.try_sign(b"one").unwrap()).unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let signature = runtime.block_on(key.sign_async(b"two")).unwrap();
+        key.verifying_key().verify(b"two", &signature).unwrap();
+        assert!(key.try_sign(b"exhausted").is_err());
+    }
+    round_trip(&SharedSigner::new(signer_at(SMALL, 30)).unwrap());
 }
 
 #[test]
@@ -193,9 +263,9 @@ fn shutting_down_or_dropping_closes_the_key() {
 
     let second = open();
     drop(second.clone());
-    assert_eq!(index(&second, b"c", second.sign(b"c").unwrap()), 4);
+    assert_eq!(index(&second, b"c", second.sign(b"c").unwrap()), 1);
     drop(second);
-    assert_eq!(next_index(&mut Signer::open(&dir).unwrap()), 8);
+    assert_eq!(next_index(&mut Signer::open(&dir).unwrap()), 2);
 }
 
 #[cfg(unix)]

@@ -152,7 +152,7 @@ fn bds_catches_up_after_skipped_indices_and_distrusts_its_saved_state() {
     Signer::create_with(&dir, params("LMS_SHA256_M24_H10_W2"), bds(Options::new())).unwrap();
     let sign = |reserve: u64| {
         let (options, leaves) = counting();
-        (next_index(&mut Signer::open_with(&dir, bds(options).reserve(reserve)).unwrap()), leaves())
+        (sign_and_crash(Signer::open_with(&dir, bds(options).reserve(reserve)).unwrap()), leaves())
     };
     assert_eq!([50, 600, 1].map(sign), [(0, 0), (50, 0), (650, 1024)]);
 

@@ -41,6 +41,17 @@ pub fn next_index(signer: &mut Signer) -> u64 {
     key.parse(signature.as_ref()).unwrap().index.unwrap()
 }
 
+/// Signs once, and ends the signer in a way that releases its lock and gives nothing back.
+pub fn sign_and_crash(mut signer: Signer) -> u64 {
+    let index = next_index(&mut signer);
+    let crash = move || {
+        let _signer = signer;
+        std::panic::resume_unwind(Box::new("a crash"))
+    };
+    let _: Result<(), _> = std::panic::catch_unwind(std::panic::AssertUnwindSafe(crash));
+    index
+}
+
 /// A closed key directory, which lasts as long as the first value.
 pub fn new_key(name: &str) -> (TempDir, PathBuf) {
     let scratch = tempfile::tempdir().unwrap();

@@ -107,9 +107,13 @@ fn a_running_signer_stops_when_a_copy_is_recovered() {
 #[test]
 fn a_busy_signer_is_never_reported_as_a_copy() {
     let site = Site::new("LMS_SHA256_M24_H10_W2");
-    let mut signer = site.open("key").unwrap();
+    let sign_and_give_back = |_| {
+        let mut signer = site.open("key").unwrap();
+        (0..10).for_each(|_| drop(signer.sign(b"message").unwrap()));
+        signer.prepare().unwrap();
+    };
     std::thread::scope(|scope| {
-        let signing = scope.spawn(|| (0..300).for_each(|_| drop(signer.start().unwrap())));
+        let signing = scope.spawn(|| (0..50).for_each(sign_and_give_back));
         while !signing.is_finished() {
             assert_eq!(site.dir("key").info().unwrap().problem, None);
         }
