@@ -23,6 +23,7 @@
 //! | --- | --- |
 //! | sign and verify with any scheme | [`Signer`], [`VerifyingKey`], [`Params`] |
 //! | sign and verify at the lowest latency | [`Signer::prepare`], [`PreparedVerifier`] |
+//! | make a signature that any verifier checks sooner | [`Search`] |
 //! | choose a parameter set | [`latency`] |
 //! | sign from many threads or tasks, or many uploads at once | [`SharedSigner`] |
 //! | sign in little memory | [`Strategy`] |
@@ -133,7 +134,7 @@ pub use self::scheme::Scheme;
 #[cfg(feature = "alloc")]
 pub use self::sign::{EarlyAuth, Options};
 #[cfg(feature = "std")]
-pub use self::sign::{LastError, SharedSigner, SharedSigning, Signer, Signing, Status};
+pub use self::sign::{LastError, Search, SharedSigner, SharedSigning, Signer, Signing, Status};
 #[cfg(feature = "alloc")]
 pub use self::signature_bytes::Signature;
 #[cfg(feature = "alloc")]

@@ -68,6 +68,12 @@ rules! {
     SeedLength: "a seed has n + 16 bytes for LMS and HSS, and otherwise 3n",
     IndexInKey: "the index must be less than the capacity",
 
+    // Searching.
+    SearchCandidates: "a search tries from 1 to 2^32 randomisers",
+    SearchLength:
+        "a search hashes the message once for each candidate, and at most 2^38 bytes in all; \
+         sign a digest of the message, or try fewer candidates",
+
     // Options and stores.
     PassphraseLength: "a passphrase has 1 to 1,024 bytes",
     WitnessOption: "only a key directory's own ledger can have a witness; leave that option out",

@@ -98,11 +98,48 @@ impl<T: TweakableHash + Sync> Draft<T> {
         draft.first_message = Some(draft.start_message(&trees.tweak, &trees.secret.root)?);
         Ok(draft)
     }
+
+    /// Takes the randomiser under which `message` verifies soonest. A failure changes nothing.
+    ///
+    /// This is the bottom layer's. Those above are in the signature already, and never vary (rule 5).
+    #[cfg(feature = "std")]
+    pub(super) fn search_randomizer(
+        &mut self,
+        trees: &mut Trees<T>,
+        message: &[u8],
+        search: super::Search,
+    ) -> Result<()> {
+        let candidates = crate::tweak::Candidates {
+            position: self.position(),
+            ordinary: &self.signature[self.randomizer.clone()],
+            root: &trees.secret.root,
+            message,
+            numbers: 0..search.candidates(),
+        };
+        let OneTimeKey { tree, wots, .. } = &self.key;
+        let number = super::search::best_candidate(
+            &mut trees.builder,
+            &trees.tweak,
+            tree,
+            *wots,
+            &candidates,
+        )?;
+        let randomizer = candidates.randomizer(number);
+
+        self.signature[self.randomizer.clone()].copy_from_slice(&randomizer);
+        // This has absorbed the ordinary randomiser.
+        self.first_message = None;
+        Ok(())
+    }
 }
 
 impl<T: TweakableHash> Draft<T> {
     pub(super) fn index(&self) -> u64 {
         self.permit.index()
+    }
+
+    fn position(&self) -> Position {
+        Position { leaf: self.key.leaf, index: self.index() }
     }
 
     pub(super) fn has_table(&self) -> bool {
@@ -129,8 +166,7 @@ impl<T: TweakableHash> Draft<T> {
         if let Some(message) = self.first_message.take() {
             return Ok(message);
         }
-        let index = self.index();
-        let position = Position { leaf: self.key.leaf, index };
+        let position = self.position();
         let randomizer = &self.signature[self.randomizer.clone()];
         let digest =
             MessageDigest::start(tweak, &self.key.tree, position, randomizer, root).checked()?;
@@ -139,7 +175,7 @@ impl<T: TweakableHash> Draft<T> {
         if let Some(check) = &self.check {
             digest_for_check = Some(Box::new(check.start(tweak, &self.signature)?));
         }
-        Ok(Box::new(Message { index, digest, digest_for_check }))
+        Ok(Box::new(Message { index: position.index, digest, digest_for_check }))
     }
 
     /// Signs the message's digest, and releases the signature.

@@ -131,7 +131,29 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
 
     /// Signs `message` with the next index. If this fails, the index may be spent all the same.
     pub fn sign(&mut self, message: &[u8]) -> Result<Signature> {
+        let draft = self.next_draft()?;
+        self.sign_with(draft, message)
+    }
+
+    /// [`Signer::sign_searched`](crate::Signer::sign_searched).
+    #[cfg(feature = "std")]
+    pub fn sign_searched(&mut self, message: &[u8], search: super::Search) -> Result<Signature> {
+        if message.len() > search.max_message_len() {
+            return Err(Rule::SearchLength.into());
+        }
         let mut draft = self.next_draft()?;
+        match draft.search_randomizer(&mut self.trees, message, search) {
+            Ok(()) => self.sign_with(draft, message),
+            Err(Error::Cancelled) => {
+                // A search uses no one-time key, so the draft has released nothing.
+                self.ready.push_front(draft);
+                Err(Error::Cancelled)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn sign_with(&mut self, mut draft: Box<Draft<T>>, message: &[u8]) -> Result<Signature> {
         let tweak = &self.trees.tweak;
         let mut whole = draft.start_message(tweak, &self.trees.secret.root)?;
         whole.update(tweak, message);

@@ -8,6 +8,7 @@
 //! | `trees` | the tree in use at each level, and the one that will follow it |
 //! | `lower_tree` | building a lower tree twice, and having its parent sign it |
 //! | `tree_key` | the seeds of each tree |
+//! | `search` | choosing the randomiser whose signature verifies soonest |
 //! | `deferred` | what a signature leaves to be done after its release |
 //! | `options`, `budget` | the settings, and how memory is shared out |
 //! | `shared` | one signer for many threads and tasks |
@@ -27,6 +28,8 @@ mod key;
 mod lower_tree;
 mod options;
 #[cfg(feature = "std")]
+mod search;
+#[cfg(feature = "std")]
 mod shared;
 #[cfg(feature = "std")]
 mod signer;
@@ -42,6 +45,8 @@ pub(crate) use self::budget::Budget;
 pub use self::check::CacheHealth;
 pub use self::key::SigningKey;
 pub use self::options::{EarlyAuth, Options};
+#[cfg(feature = "std")]
+pub use self::search::Search;
 #[cfg(feature = "std")]
 pub use self::shared::{LastError, SharedSigner, SharedSigning, Status};
 #[cfg(feature = "std")]

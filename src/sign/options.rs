@@ -97,7 +97,7 @@ impl Options {
         }
     }
 
-    /// The most threads that build a tree, the caller's included. 0, the default, means one for
+    /// The most threads that build a tree or search, the caller's included. 0, the default, means one for
     /// each core.
     pub fn threads(mut self, threads: usize) -> Self {
         self.builder.threads = (threads > 0).then_some(threads);
@@ -127,7 +127,8 @@ impl Options {
     }
 
     /// Calls `report` on the caller's thread while trees are built: at key generation, when the
-    /// cache is missing, and after a jump to another lower tree. `Break` cancels the call in progress.
+    /// cache is missing, and after a jump to another lower tree. A [search](crate::Search) calls it too.
+    /// `Break` cancels the call in progress.
     pub fn progress(
         mut self,
         report: impl FnMut(Progress) -> ControlFlow<()> + Send + Sync + 'static,

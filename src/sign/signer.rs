@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, vec::Vec};
 use std::path::Path;
 
-use super::{Options, Signing, SigningKey};
+use super::{Options, Search, Signing, SigningKey};
 use crate::error::Result;
 use crate::ledger::{KeyId, Ledger, NewKey};
 use crate::params::{Params, StatefulParams};
@@ -190,6 +190,14 @@ impl Signer {
     /// [`Fault`](crate::Error::Fault) after a glitch. No signature is released with any of them.
     pub fn sign(&mut self, message: &[u8]) -> Result<Signature> {
         self.0.sign(message)
+    }
+
+    /// [`sign`](Self::sign), with the randomiser that lets the signature verify soonest: see [`Search`].
+    ///
+    /// It uses [`Options::threads`], and reports to [`Options::progress`]. Neither a search that is
+    /// cancelled there, nor a message that is [too long](Search::max_message_len), costs an index.
+    pub fn sign_searched(&mut self, message: &[u8], search: Search) -> Result<Signature> {
+        self.0.sign_searched(message, search)
     }
 
     /// Starts to sign a message that will come in parts.

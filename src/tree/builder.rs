@@ -6,13 +6,13 @@ use core::ops::ControlFlow;
 use super::{Observer, Source, Treehash};
 use crate::error::{Error, Result};
 
-/// How far the building of a key's trees has come.
+/// How far the building of a key's trees, or a search, has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The leaves computed so far.
+    /// The leaves computed, or the candidates tried, so far.
     pub done: u64,
-    /// The leaves to compute in all.
+    /// How many there are in all.
     pub total: u64,
 }
 
@@ -83,7 +83,7 @@ impl Builder {
     }
 
     /// Counts `leaves` as done. Work beyond the planned total is not reported.
-    fn advance(&mut self, leaves: usize) -> Result<()> {
+    pub(crate) fn advance(&mut self, leaves: usize) -> Result<()> {
         if leaves == 0 || self.progress.done >= self.progress.total {
             return Ok(());
         }
@@ -110,7 +110,7 @@ impl Builder {
     /// Each thread gets about 2^7 jobs, so that all threads end at about the same time.
     const LOG_JOBS_PER_THREAD: u32 = 7;
 
-    fn threads(&mut self) -> usize {
+    pub(crate) fn threads(&mut self) -> usize {
         *self.threads.get_or_insert_with(super::threads::cores)
     }
 

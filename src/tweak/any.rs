@@ -109,6 +109,11 @@ impl<H: Hash> TweakableHash for Tweak<H> {
         recover_leaf(tweaks: &[u8], chains: &[Chain], nodes: &mut [u8], out: &mut [u8]);
     }
 
+    #[cfg(feature = "std")]
+    forward! {
+        digest_candidates(candidates: &super::Candidates<'_>, visit: impl FnMut(u64, &[u8]));
+    }
+
     fn update_message(&self, message: &mut H::State, bytes: &[u8]) -> HashResult {
         on_chosen!(self, tweak => tweak.update_message(message, bytes))
     }

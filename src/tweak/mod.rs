@@ -12,6 +12,7 @@
 // | `provided` | the plain forms of the trait's provided methods |
 // | `streaming`, `batch_hasher` | feeding a hash one input, or many at once |
 // | `schedule` | keeping the lanes of a batch full with chains of unequal length |
+// | `candidates` | hashing one message under many randomisers |
 // | `addressed` | what SLH-DSA shares with XMSS_SIMPLE |
 // | `self_test` | testing an implementation of the user's own |
 
@@ -20,6 +21,8 @@ pub(crate) mod address;
 pub(crate) mod addressed;
 pub(crate) mod any;
 mod batch_hasher;
+#[cfg(feature = "std")]
+mod candidates;
 mod lms;
 mod provided;
 pub(crate) mod schedule;
@@ -31,6 +34,8 @@ mod streaming;
 mod terms;
 mod xmss;
 
+#[cfg(feature = "std")]
+pub(crate) use self::candidates::Candidates;
 pub use self::lms::Prefix;
 pub(crate) use self::provided::{advance_to_leaf, leaves_in_turn};
 use self::provided::{climb_by_pairs, tabulate_in_turn};
@@ -218,6 +223,19 @@ pub trait TweakableHash {
     /// Erases what the calls just made may have left of their secrets, in an engine's registers or
     /// on the stack below the caller.
     fn scrub(&self);
+
+    /// Shows `visit` each candidate's number, and the message's digest under it. The crate's own
+    /// constructions batch that. No other implementation can name the argument's type.
+    #[doc(hidden)]
+    #[cfg(feature = "std")]
+    fn digest_candidates(
+        &self,
+        tree: &Self::Tree,
+        candidates: &Candidates<'_>,
+        visit: impl FnMut(u64, &[u8]),
+    ) -> HashResult {
+        candidates.digest_in_turn(self, tree, visit)
+    }
 
     /// Tests that this computes its suite for `key`. The crate's own constructions test only their
     /// hash, and so link no other. No other implementation can name the argument's type.

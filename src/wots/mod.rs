@@ -14,6 +14,8 @@
 pub(crate) mod digits;
 #[cfg(feature = "alloc")]
 mod keys;
+#[cfg(feature = "std")]
+mod steps;
 #[cfg(feature = "alloc")]
 mod table;
 mod verify;

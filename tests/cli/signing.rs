@@ -156,3 +156,22 @@ fn refusals_of_content_and_of_standard_output_spend_nothing() {
     }
     assert_eq!(shell.info()["remaining"], 32);
 }
+
+#[test]
+fn a_searched_signature_is_an_ordinary_one_and_a_long_file_costs_no_index() {
+    let shell = Shell::with_key(SMALL);
+    shell.write("long", vec![0; (16 << 10) + 1]);
+    shell.fails("sign --key key --search 2^24 a long", 2, "sign a digest of it");
+    let piped = shell.run("sign --key key --search 2^32 --output piped.sig -", &[0; 65]);
+    assert_eq!(piped.status.code(), Some(2));
+    for count in ["0", "2^33", "1.5", "many"] {
+        shell.fails(&format!("sign --key key --search {count} a"), 2, "from 1 to 2^32");
+    }
+    assert_eq!(shell.info()["remaining"], 32);
+
+    shell.ok("sign --key key --search 2^10 a long");
+    shell.ok("verify --public-key key long");
+    shell.ok("sign --key key --search 1k --bare b");
+    shell.ok("verify --public-key key b");
+    assert_eq!(shell.info()["remaining"], 29);
+}

@@ -33,6 +33,7 @@ mod probe;
 #[cfg(feature = "research")]
 mod research;
 mod reservations;
+mod search;
 mod self_tests;
 mod shared;
 #[cfg(feature = "sphincs")]

@@ -37,7 +37,7 @@ pub(super) struct Trees<T: TweakableHash> {
     /// A signature with the parts of the upper levels in place. Until an upper one-time signature
     /// has been verified, it may hold nodes that must stay secret.
     template: Zeroizing<Vec<u8>>,
-    builder: Builder,
+    pub(super) builder: Builder,
     caches: Box<Caches>,
 }
 

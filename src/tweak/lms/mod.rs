@@ -321,6 +321,20 @@ impl<H: Hash> TweakableHash for Prefix<H> {
         self.hash.finish(message, out)
     }
 
+    #[cfg(feature = "std")]
+    fn digest_candidates(
+        &self,
+        tree: &Self::Tree,
+        candidates: &super::Candidates<'_>,
+        visit: impl FnMut(u64, &[u8]),
+    ) -> HashResult {
+        if !candidates.suit_a_batch::<H>() {
+            return candidates.digest_in_turn(self, tree, visit);
+        }
+        let prefix = tree.prefix(candidates.position.leaf, D_MESG);
+        candidates.digest_batched(&self.hash, &prefix, &[], visit)
+    }
+
     #[cfg(feature = "alloc")]
     fn self_test(&self, _: &super::KeyExtent) -> crate::Result<()> {
         self.hash.self_test(self.n())

@@ -110,8 +110,14 @@ impl<H: Hash> Masked<H> {
         root: &[u8],
     ) -> HashResult<H::State> {
         let idx_sig = position.index.to_be_bytes();
-        let zeros = part(&TO_BYTE[0], 0, self.n() - idx_sig.len());
+        let zeros = self.zeros_before(idx_sig);
         absorb(&self.hash, Purpose::Message, &[self.domain(Domain::HMsg), r, root, zeros, &idx_sig])
+    }
+
+    /// The start of `toByte(idx_sig, n)`.
+    #[inline(always)]
+    pub(super) fn zeros_before(&self, idx_sig: [u8; 8]) -> &'static [u8] {
+        part(&TO_BYTE[0], 0, self.n() - idx_sig.len())
     }
 
     /// `PRF_keygen(SK_SEED, SEED || ADRS)` of SP 800-208, which gives the secret of each of `chains`.

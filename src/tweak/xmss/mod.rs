@@ -195,6 +195,21 @@ impl<H: Hash> TweakableHash for Masked<H> {
         derived::recover_leaf(self, tweaks, chains, nodes, out)
     }
 
+    #[cfg(feature = "std")]
+    fn digest_candidates(
+        &self,
+        tree: &Self::Tree,
+        candidates: &super::Candidates<'_>,
+        visit: impl FnMut(u64, &[u8]),
+    ) -> HashResult {
+        if !candidates.suit_a_batch::<H>() {
+            return candidates.digest_in_turn(self, tree, visit);
+        }
+        let idx_sig = candidates.position.index.to_be_bytes();
+        let after_r = [candidates.root, self.zeros_before(idx_sig), &idx_sig].concat();
+        candidates.digest_batched(&self.hash, self.domain(Domain::HMsg), &after_r, visit)
+    }
+
     #[cfg(feature = "alloc")]
     fn self_test(&self, _: &super::KeyExtent) -> crate::Result<()> {
         self.hash.self_test(self.n())

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use winterleaf::pkix::cms::{self, MAX_ATTACHED_LEN};
 use winterleaf::store::KeyInfo;
-use winterleaf::{Params, Signer, VerifyingKey};
+use winterleaf::{Params, Search, Signer, VerifyingKey};
 
+use super::plan::quantity;
 use crate::failure::{Failure, Result};
 use crate::framing::{HSS_FRAMING, Sizes, framed};
 use crate::input::files::{self, is_standard};
@@ -38,11 +39,19 @@ pub struct Sign {
     /// The key's certificate for the CMS, and those of its issuers: a PEM bundle, or given again
     #[arg(long, value_name = "CERT", requires = "cms")]
     certificate: Vec<PathBuf>,
+    /// Try N randomisers, such as 2^24, for the signature that verifies soonest; for short files
+    #[arg(long, value_name = "N", value_parser = search, conflicts_with = "cms")]
+    search: Option<Search>,
     #[command(flatten)]
     signer: SignerArgs,
     /// The files to sign; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+}
+
+fn search(text: &str) -> std::result::Result<Search, &'static str> {
+    let search = quantity::count(text).ok().and_then(|count| Search::new(count).ok());
+    search.ok_or("give a whole number from 1 to 2^32, such as 5000, 1e6 or 2^24")
 }
 
 /// What is written for a file.
@@ -54,7 +63,9 @@ struct Format {
 
 enum Container {
     /// The RFC encoding alone, in which one LMS tree may be framed or bare.
-    None,
+    None {
+        search: Option<Search>,
+    },
     Detached(cms::Builder),
     Attached(cms::Builder),
 }
@@ -71,12 +82,15 @@ impl Format {
             }
             return Self::cms(args, info);
         }
+        if args.search.is_some() && params.is_stateless() {
+            return Err(unfit("--search", "an LMS, HSS or XMSS key"));
+        }
         let sizes = if args.bare {
             Sizes::bare(params).ok_or_else(|| unfit("--bare", "one LMS tree"))?
         } else {
             Sizes::written(params)
         };
-        Ok(Self { container: Container::None, len: sizes.signature })
+        Ok(Self { container: Container::None { search: args.search }, len: sizes.signature })
     }
 
     fn cms(args: &Sign, info: &KeyInfo) -> Result<Self> {
@@ -105,7 +119,7 @@ impl Format {
 
     fn suffix(&self) -> &'static str {
         match self.container {
-            Container::None => ".sig",
+            Container::None { .. } => ".sig",
             Container::Detached(_) => ".p7s",
             Container::Attached(_) => ".p7m",
         }
@@ -113,7 +127,11 @@ impl Format {
 
     fn sign(&self, signer: &mut Signer, message: &mut Message<'_>) -> Result<Vec<u8>> {
         Ok(match &self.container {
-            Container::None => {
+            Container::None { search: Some(search) } => {
+                let content = message.read_whole(longest_to_search(*search), too_long_to_search)?;
+                self.reframe(&signer.sign_searched(&content, *search)?)
+            }
+            Container::None { search: None } => {
                 let mut signing = signer.start()?;
                 message.stream(&mut signing)?;
                 let signature = signing.finish()?;
@@ -142,6 +160,18 @@ impl Format {
 
 fn too_long_to_attach() -> Failure {
     Failure::new("this is over 64 MiB; sign it without --attached")
+}
+
+/// The whole file is held in memory, so its length has a limit even for few candidates.
+fn longest_to_search(search: Search) -> usize {
+    search.max_message_len().min(64 << 20)
+}
+
+fn too_long_to_search() -> Failure {
+    Failure::new(
+        "this is too long for --search, which takes at most 64 MiB, and 2^38 bytes for all \
+         candidates together (16 KiB for 2^24); sign a digest of it, or try fewer candidates",
+    )
 }
 
 struct Job<'a> {
@@ -220,6 +250,9 @@ fn plan<'a>(args: &'a Sign, format: &Format) -> Result<Vec<Job<'a>>> {
         let attached_len = if args.attached { files::len(file) } else { 0 };
         if attached_len > MAX_ATTACHED_LEN as u64 {
             return Err(too_long_to_attach().at(file));
+        }
+        if args.search.is_some_and(|search| files::len(file) > longest_to_search(search) as u64) {
+            return Err(too_long_to_search().at(file));
         }
         if let Container::Detached(builder) | Container::Attached(builder) = &format.container
             && let Some(start) = files::peek(file, 64)

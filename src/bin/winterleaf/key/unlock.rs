@@ -62,7 +62,7 @@ pub fn with_signer(
     let options = || {
         let options = args.witness.apply(Options::new().reserve(1).verify_before_release(true));
         let options = passphrase::apply(options, passphrase.as_ref());
-        progress::with_bar(options, "building the key's trees")
+        progress::with_bar(options, "preparing to sign")
     };
     let mut signer = match &address {
         Some(address) => replica::open(&args.key, info, address, count, options())?,

@@ -3,7 +3,7 @@
 mod args;
 mod device;
 mod plot;
-mod quantity;
+pub(super) mod quantity;
 mod report;
 
 use serde_json::json;
