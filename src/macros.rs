@@ -38,6 +38,19 @@ macro_rules! verifier_by_start {
     };
 }
 
+/// Implements the standard library's `Hash` for a key with a `to_bytes` method.
+///
+/// Equal keys have equal bytes. Deriving it would ask the same trait of the key's hash engine.
+macro_rules! hash_by_bytes {
+    ([$($generics:tt)*] $type:ty) => {
+        impl<$($generics)*> core::hash::Hash for $type {
+            fn hash<S: core::hash::Hasher>(&self, state: &mut S) {
+                core::hash::Hash::hash(&self.to_bytes(), state);
+            }
+        }
+    };
+}
+
 /// Implements `Debug` with the type's name alone.
 macro_rules! opaque_debug {
     ([$($generics:tt)*] $name:ident $($arguments:tt)*) => {

@@ -54,6 +54,16 @@ pub struct TreeId<'a> {
     pub height: u32,
 }
 
+/// The public seed in lower-case hex, the layer and the index, with `/` between them.
+impl core::fmt::Display for TreeId<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        for byte in self.public_seed {
+            write!(f, "{byte:02x}")?;
+        }
+        write!(f, "/{}/{}", self.layer, self.index)
+    }
+}
+
 /// A stretch of one Winternitz chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

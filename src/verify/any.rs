@@ -28,7 +28,7 @@ use crate::{lms, xmss};
 /// verification.finish()?;
 /// # Ok::<(), winterleaf::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum VerifyingKey {
     /// LMS or HSS.

@@ -164,3 +164,5 @@ impl<T: TweakableHash> PublicKey for VerifyingKey<T> {
 }
 
 verifier_by_start!([T: TweakableHash] VerifyingKey<T>);
+
+hash_by_bytes!([T] VerifyingKey<T>);

@@ -24,6 +24,18 @@ impl VerifyingKey {
     }
 }
 
+impl<F, H> VerifyingKey<F, H> {
+    /// The encoding that [`from_bytes`](VerifyingKey::from_bytes) reads.
+    pub fn to_bytes(&self) -> KeyBytes {
+        self.bytes
+    }
+
+    /// The parameter set.
+    pub fn params(&self) -> Params {
+        self.params
+    }
+}
+
 impl<F: Hash, H: Hash> VerifyingKey<F, H> {
     /// [`from_bytes`](VerifyingKey::from_bytes) over hashes of your choice, so that no other is linked.
     pub fn from_bytes_with((narrow, wide): (F, H), params: Params, bytes: &[u8]) -> Result<Self> {
@@ -38,16 +50,6 @@ impl<F: Hash, H: Hash> VerifyingKey<F, H> {
             return Err(KeyError::OtherParams.into());
         }
         Ok(Self { tweak: params.tweak(narrow, wide), params, bytes: KeyBytes::concat(&[bytes]) })
-    }
-
-    /// The encoding that [`from_bytes`](VerifyingKey::from_bytes) reads.
-    pub fn to_bytes(&self) -> KeyBytes {
-        self.bytes
-    }
-
-    /// The parameter set.
-    pub fn params(&self) -> Params {
-        self.params
     }
 
     /// Returns `Ok` only if `signature` is this key's, for `message` and the empty context.
@@ -127,6 +129,8 @@ impl<F: Hash, H: Hash> VerifyingKey<F, H> {
 }
 
 verifier_by_start!([F: Hash, H: Hash] VerifyingKey<F, H>);
+
+hash_by_bytes!([F, H] VerifyingKey<F, H>);
 
 /// A verification that takes its message in parts, in constant memory.
 #[must_use = "nothing is verified until `finish` returns `Ok`"]

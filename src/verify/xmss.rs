@@ -146,3 +146,5 @@ impl<T: TweakableHash> PublicKey for VerifyingKey<T> {
 }
 
 verifier_by_start!([T: TweakableHash] VerifyingKey<T>);
+
+hash_by_bytes!([T] VerifyingKey<T>);

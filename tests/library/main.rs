@@ -16,6 +16,7 @@ mod fork;
 mod formats;
 mod generation;
 mod key_directory;
+mod key_traits;
 mod known_answers;
 mod latency;
 mod ledgers;

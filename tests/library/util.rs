@@ -128,3 +128,7 @@ macro_rules! with_probed_key {
     }};
 }
 pub(crate) use with_probed_key;
+
+/// The public key of RFC 8554's Test Case 1, which has two levels of `H5_W8`.
+pub const RFC_8554_KEY: &str = "00000002000000050000000461a5d57d37f5e46bfb7520806b07a1b8\
+                                50650e3b31fe4a773ea29a07f09cf2ea30e579f0df58ef8e298da0434cb2b878";

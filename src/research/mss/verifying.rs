@@ -6,7 +6,7 @@ use crate::bytes::{KeyBytes, Reader};
 use crate::error::{KeyError, Result, SignatureError};
 
 /// A public key. It needs neither `std` nor `alloc`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct VerifyingKey {
     params: Params,
     bytes: KeyBytes,
