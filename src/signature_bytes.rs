@@ -4,18 +4,34 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::hash::{Hash, Hasher};
 
+use crate::scheme::Scheme;
+
 /// A signature in its RFC encoding. Verification parses it; this type promises nothing about it.
 ///
 /// Two signatures are equal if their bytes are.
 #[derive(Clone)]
 pub struct Signature {
     bytes: Vec<u8>,
-    index: Option<u64>,
+    origin: Option<Origin>,
+}
+
+/// What a stateful signer knows of its signature, and the bytes alone do not tell.
+#[derive(Clone, Copy)]
+struct Origin {
+    index: u64,
+    #[cfg_attr(not(feature = "pkix"), allow(dead_code))]
+    scheme: Scheme,
 }
 
 impl Signature {
-    pub(crate) fn with_index(bytes: Vec<u8>, index: u64) -> Self {
-        Self { bytes, index: Some(index) }
+    pub(crate) fn from_signer(bytes: Vec<u8>, scheme: Scheme, index: u64) -> Self {
+        Self { bytes, origin: Some(Origin { index, scheme }) }
+    }
+
+    /// The scheme of the stateful signer that has just made this signature.
+    #[cfg(feature = "pkix")]
+    pub(crate) fn scheme(&self) -> Option<Scheme> {
+        self.origin.map(|origin| origin.scheme)
     }
 
     /// The index that a stateful signer has just spent on this signature.
@@ -30,7 +46,7 @@ impl Signature {
     /// # Ok::<(), winterleaf::Error>(())
     /// ```
     pub fn index(&self) -> Option<u64> {
-        self.index
+        self.origin.map(|origin| origin.index)
     }
 }
 
@@ -64,7 +80,7 @@ impl core::ops::Deref for Signature {
 
 impl From<Vec<u8>> for Signature {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { bytes, index: None }
+        Self { bytes, origin: None }
     }
 }
 

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use spki::{AlgorithmIdentifierOwned, ObjectIdentifier};
 
 use crate::error::{KeyError, Result, SignatureError};
-use crate::{Params, Scheme, VerifyingKey};
+use crate::{Params, Scheme, Signature, VerifyingKey};
 
 // RFC 9802 §4.
 pub(super) const HSS: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.9.16.3.17");
@@ -87,6 +87,14 @@ pub(super) fn decode_key(oid: ObjectIdentifier, bytes: &[u8]) -> Result<Verifyin
 pub(super) fn encode_key(key: &VerifyingKey) -> Vec<u8> {
     let levels: &[u8] = if key.scheme() == Scheme::Lms { &ONE_LEVEL } else { &[] };
     [levels, &key.to_bytes()].concat()
+}
+
+/// [`framed`], by the scheme of the signer that made `signature`. One made from bytes stays as it is.
+pub(super) fn encode_signature(signature: &Signature) -> Vec<u8> {
+    match signature.scheme() {
+        Some(scheme) => framed(scheme, signature),
+        None => signature.to_vec(),
+    }
 }
 
 /// A signature of `scheme` as a certificate or CMS holds it. A bare LMS signature becomes one of HSS.

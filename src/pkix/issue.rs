@@ -4,10 +4,12 @@ use alloc::{string::String, vec, vec::Vec};
 use std::time::{Duration, SystemTime};
 
 use const_oid::db::rfc4519::COUNTRY_NAME;
-use der::asn1::{BitString, Ia5StringRef, PrintableStringRef, Utf8StringRef};
+use der::asn1::{Ia5StringRef, PrintableStringRef, Utf8StringRef};
 use der::flagset::FlagSet;
-use der::{Document, Encode, Tag, Tagged};
-use spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoRef};
+use der::{Encode, Tag, Tagged};
+use signature::Keypair;
+use spki::{SignatureBitStringEncoding, SubjectPublicKeyInfoRef};
+use x509_cert::TbsCertificate;
 use x509_cert::attr::AttributeTypeAndValue;
 use x509_cert::builder::{self, Builder, CertificateBuilder, profile::BuilderProfile};
 use x509_cert::ext::pkix::{
@@ -17,10 +19,8 @@ use x509_cert::ext::{Extension, ToExtension};
 use x509_cert::name::Name;
 use x509_cert::serial_number::SerialNumber;
 use x509_cert::time::{Time, Validity};
-use x509_cert::{SubjectPublicKeyInfo, TbsCertificate};
 
-use super::{algorithm, key};
-use crate::Signer;
+use super::{AsSigner, algorithm, key};
 use crate::error::{Error, Result, Rule};
 
 /// Signs what `builder` holds: a certificate for a key of any algorithm, a CRL or a request.
@@ -43,44 +43,23 @@ use crate::error::{Error, Result, Rule};
 /// assert_eq!(crl.tbs_cert_list.issuer.to_string(), "CN=Root");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn sign_certificate<B: Builder>(mut builder: B, signer: &mut Signer) -> Result<B::Output> {
-    let issuer = Issuer { key: key::info(&signer.verifying_key())? };
-    let to_be_signed = builder.finalize(&issuer).map_err(unencodable)?;
+pub fn sign_certificate<B: Builder>(
+    mut builder: B,
+    signer: &mut impl AsSigner,
+) -> Result<B::Output> {
+    let mut signer = signer.as_signer();
+    // The builder would refuse a non-standard set too, but its error cannot say why.
+    algorithm::identifier(&signer.verifying_key())?;
+
+    // The builder's own `build` signs through `&self`, which a `Signer` cannot do.
+    let to_be_signed = builder.finalize(&signer).map_err(unencodable)?;
     let signature = signer.sign(&to_be_signed)?;
-    let signature = algorithm::framed(signer.params().scheme(), signature.as_ref());
-    let signature = BitString::new(0, signature).map_err(unencodable)?;
-    builder.assemble(signature, &issuer).map_err(unencodable)
+    let signature = signature.to_bitstring().map_err(unencodable)?;
+    builder.assemble(signature, &signer).map_err(unencodable)
 }
 
 fn unencodable(_: impl Into<builder::Error>) -> Error {
     Rule::CertificateEncoding.into()
-}
-
-/// Tells a builder the issuer's key and algorithm. It does not sign, because a builder would sign
-/// through `&self`, and spending an index needs `&mut`.
-#[derive(Clone)]
-struct Issuer {
-    key: SubjectPublicKeyInfo,
-}
-
-impl signature::Keypair for Issuer {
-    type VerifyingKey = Self;
-
-    fn verifying_key(&self) -> Self {
-        self.clone()
-    }
-}
-
-impl spki::EncodePublicKey for Issuer {
-    fn to_public_key_der(&self) -> spki::Result<Document> {
-        Ok(Document::encode_msg(&self.key)?)
-    }
-}
-
-impl spki::DynSignatureAlgorithmIdentifier for Issuer {
-    fn signature_algorithm_identifier(&self) -> spki::Result<AlgorithmIdentifierOwned> {
-        Ok(self.key.algorithm.clone())
-    }
 }
 
 /// A self-signed certificate that is yet to be signed.
@@ -119,7 +98,7 @@ impl SelfSigned {
     }
 
     /// Spends an index, and returns the certificate as DER.
-    pub fn sign(&self, signer: &mut Signer) -> Result<Vec<u8>> {
+    pub fn sign(&self, signer: &mut impl AsSigner) -> Result<Vec<u8>> {
         let mut serial = [0; 16];
         getrandom::fill(&mut serial).map_err(|_| Error::Random)?;
         let serial = SerialNumber::new(&serial).map_err(unencodable)?;
@@ -129,7 +108,7 @@ impl SelfSigned {
         let end =
             now.checked_add(self.lifetime).and_then(certificate_time).unwrap_or(Time::INFINITY);
 
-        let subject = key::info(&signer.verifying_key())?;
+        let subject = key::info(&signer.as_signer().verifying_key())?;
         let profile = Profile { certificate: self };
         let validity = Validity::new(start, end);
         let builder =

@@ -4,7 +4,9 @@ use alloc::{format, string::String, vec::Vec};
 
 use der::asn1::BitString;
 use der::pem::{self, LineEnding};
+use der::referenced::OwnedToRef;
 use der::{Decode, Encode};
+use spki::SubjectPublicKeyInfoRef;
 use x509_cert::{Certificate, SubjectPublicKeyInfo};
 
 use super::algorithm::{self, non_standard};
@@ -80,16 +82,17 @@ pub fn non_standard_key_from_bytes(bytes: &[u8]) -> Result<VerifyingKey> {
 /// Reads a SubjectPublicKeyInfo, strictly.
 pub fn public_key_from_der(der: &[u8]) -> Result<VerifyingKey> {
     let cause = Encoding("this is not a whole DER SubjectPublicKeyInfo; check the file");
-    let info = SubjectPublicKeyInfo::from_der(der).map_err(|_| cause)?;
+    let info = SubjectPublicKeyInfoRef::from_der(der).map_err(|_| cause)?;
     from_info(&info)
 }
 
 /// The key of a certificate's subject. Nothing of the certificate is checked.
 pub fn public_key_from_certificate(certificate: &Certificate) -> Result<VerifyingKey> {
-    from_info(certificate.tbs_certificate().subject_public_key_info())
+    let info = certificate.tbs_certificate().subject_public_key_info();
+    from_info(&info.owned_to_ref())
 }
 
-fn from_info(info: &SubjectPublicKeyInfo) -> Result<VerifyingKey> {
+pub(super) fn from_info(info: &SubjectPublicKeyInfoRef<'_>) -> Result<VerifyingKey> {
     let key = algorithm::decode_key(info.algorithm.oid, info.subject_public_key.raw_bytes())?;
     if info.algorithm.parameters.is_some() || info.subject_public_key.unused_bits() != 0 {
         let cause = "RFC 9802 allows no algorithm parameters or unused bits; export the key again";

@@ -13,13 +13,33 @@
 //! # Ok::<(), winterleaf::Error>(())
 //! ```
 //!
-//! Each signature made here spends an index of the [`Signer`](crate::Signer), as any other does.
+//! Each signature made here spends an index, as any other does. The signer is a
+//! [`Signer`](crate::Signer) or a [`SharedSigner`](crate::SharedSigner): see [`AsSigner`].
 //! Signing needs `std`, and verifying only `alloc`.
 //! The RFCs have no bare LMS, so such a key and its signatures are written as HSS with one level.
 //! Non-standard sets are refused. The parsers are strict, and take no encoding from before the RFCs,
 //! unless [asked to](cms::SignedData::accept_legacy_forms).
 //!
 //! **This is no path validator**: [`verify_certificate`] and [`cms`] say what they check.
+//!
+//! # The traits of `x509-cert`
+//!
+//! Verifying keys implement `EncodePublicKey` and `DecodePublicKey`. So `x509-cert`'s builders take
+//! every signer that signs through `&self`: a shared one, typed or not, and an SLH-DSA key.
+//!
+//! ```
+//! use winterleaf::pkix::x509_cert::builder::{Builder, RequestBuilder};
+//! use winterleaf::{SharedSigner, Signature, Signer};
+//!
+//! let shared = SharedSigner::new(Signer::ephemeral("HSS_SHA256_M32_H5_W4".parse()?)?)?;
+//! let builder = RequestBuilder::new("CN=Release key".parse()?)?;
+//! let request = builder.build::<_, Signature>(&shared)?;
+//! assert_eq!(request.info.subject.to_string(), "CN=Release key");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! `build_async` works too, but like `build` it blocks while no index is ready. A non-standard set
+//! gives `spki::Error::KeyMalformed`, before an index is spent.
 
 mod algorithm;
 mod certificate;
@@ -27,6 +47,9 @@ pub mod cms;
 #[cfg(feature = "std")]
 mod issue;
 mod key;
+#[cfg(feature = "std")]
+mod signer;
+mod traits;
 
 /// The certificate types that this module takes and gives, with their `der` and `spki`.
 pub use x509_cert;
@@ -40,3 +63,5 @@ pub use self::key::{
     public_key_from_certificate, public_key_from_der, public_key_from_pem, public_key_to_der,
     public_key_to_pem,
 };
+#[cfg(feature = "std")]
+pub use self::signer::AsSigner;

@@ -20,6 +20,7 @@ use crate::bytes::MAX_N;
 use crate::error::{Error, Result, fault_unless};
 use crate::ledger::Permit;
 use crate::params::StatefulParams;
+use crate::scheme::Scheme;
 use crate::signature_bytes::Signature;
 use crate::tweak::{Position, TweakableHash};
 use crate::verify::{MessageDigest, PublicKeyRef};
@@ -32,6 +33,7 @@ use crate::wots::{ChainTable, OneTimeKeys, TabulatedKey, Wots};
 pub(crate) struct Draft<T: TweakableHash> {
     permit: Permit,
     key: OneTimeKey<T>,
+    scheme: Scheme,
     signature: Vec<u8>,
     /// Where the randomiser is in `signature`.
     randomizer: Range<usize>,
@@ -89,6 +91,7 @@ impl<T: TweakableHash + Sync> Draft<T> {
         let mut draft = Box::new(Self {
             permit,
             key,
+            scheme: params.any().scheme(),
             signature,
             randomizer: layout.randomizer,
             ots: layout.ots,
@@ -177,7 +180,7 @@ impl<T: TweakableHash> Draft<T> {
         if self.key.leaf_is_wanted {
             deferred.keep_for_leaf(index, digest, &signature[self.ots]);
         }
-        Ok(Signature::with_index(signature.publish(), index))
+        Ok(Signature::from_signer(signature.publish(), self.scheme, index))
     }
 }
 

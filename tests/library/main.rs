@@ -29,6 +29,8 @@ mod oracle;
 mod parsing;
 #[cfg(feature = "pkix")]
 mod pkix;
+#[cfg(feature = "pkix")]
+mod pkix_signers;
 mod prepared_verifier;
 mod probe;
 #[cfg(feature = "research")]

@@ -96,11 +96,14 @@ fn a_certificate_is_signed_for_a_key_of_another_algorithm() {
 fn each_signature_goes_through_the_ledger_and_a_refusal_spends_nothing() {
     let (_scratch, dir) = new_key(SMALL);
     let foreign = Builder::new().certificate(&self_signed(&mut signer_at(SMALL, 0))).unwrap();
+    let direct = Builder::new().signed_attributes(false);
     let steps: [&dyn Fn(&mut Signer); 4] = [
         &|signer| drop(self_signed(signer)),
         &|signer| drop(Builder::new().sign_attached(signer, b"").unwrap()),
-        &|signer| drop(Builder::new().signed_attributes(false).start_detached(signer).unwrap()),
+        &|signer| drop(direct.start_detached(signer).unwrap().finish().unwrap()),
         &|signer| {
+            drop(direct.start_detached(signer).unwrap());
+            drop(Builder::new().start_detached(signer).unwrap());
             assert!(foreign.sign_attached(signer, b"").is_err());
             assert!(Builder::new().sign_attached(signer, &vec![0; MAX_ATTACHED_LEN + 1]).is_err());
         },
@@ -116,11 +119,11 @@ fn each_signature_goes_through_the_ledger_and_a_refusal_spends_nothing() {
     assert!(matches!(Builder::new().sign_attached(&mut last, b""), Err(Error::Exhausted)));
 }
 
-fn attached(der: &[u8], key: &VerifyingKey) -> Result<Vec<u8>> {
+pub fn attached(der: &[u8], key: &VerifyingKey) -> Result<Vec<u8>> {
     Ok(SignedData::from_bytes(der)?.verify_attached(key)?.content.to_vec())
 }
 
-fn detached(der: &[u8], key: &VerifyingKey, content: &[u8]) -> Result<Option<u64>> {
+pub fn detached(der: &[u8], key: &VerifyingKey, content: &[u8]) -> Result<Option<u64>> {
     let object = SignedData::from_bytes(der)?;
     let mut verification = object.start_detached(key)?;
     content.chunks(3).for_each(|part| verification.update(part));
@@ -323,6 +326,7 @@ fn attributes_do_not_pass_for_content() {
     let mut signing = direct.start_detached(&mut signer).unwrap();
     signing.update(&attributes);
     assert!(signing.finish().is_err());
+    assert_eq!(signer.remaining(), left);
     for content in [&attributes[..attributes.len() - 1], b"1\x00", &[b'1'; 51]] {
         attached(&direct.sign_attached(&mut signer, content).unwrap(), &key).unwrap();
     }

@@ -6,15 +6,16 @@ use cms::cert::{CertificateChoices, IssuerAndSerialNumber};
 use cms::signed_data::SignerIdentifier;
 use der::referenced::OwnedToRef;
 use der::{Decode, Encode};
+use signature::Keypair;
 use x509_cert::Certificate;
 use x509_cert::ext::pkix::SubjectKeyIdentifier;
 
 use super::content::{Digest, Outline};
 use super::write::{self, Envelope};
 use super::{MAX_ATTACHED_LEN, MAX_DETACHED_LEN, attributes};
-use crate::Signer;
 use crate::error::{Error, KeyError, Result, Rule};
-use crate::pkix::{algorithm, key};
+use crate::pkix::signer::{SignerRef, Stream};
+use crate::pkix::{AsSigner, algorithm, key};
 
 /// How to make a SignedData of plain data, with one signer.
 #[derive(Clone, Debug, Default)]
@@ -59,13 +60,14 @@ impl Builder {
 
     /// Spends an index, and returns DER that holds `content`, of at most [`MAX_ATTACHED_LEN`] bytes.
     /// If there is no memory for that, it gives [`Error::OutOfMemory`] and spends nothing.
-    pub fn sign_attached(&self, signer: &mut Signer, content: &[u8]) -> Result<Vec<u8>> {
+    pub fn sign_attached(&self, signer: &mut impl AsSigner, content: &[u8]) -> Result<Vec<u8>> {
         if content.len() > MAX_ATTACHED_LEN {
             return Err(Rule::CmsContentLength.into());
         }
         self.check(content, content.len() as u64)?;
+        let signature_len = signer.as_signer().params().signature_len();
         // The signer's identifier repeats a part of its certificate. The rest takes under 1 KiB.
-        let envelope_len = 2 * self.certificates_len()? + signer.params().signature_len() + 1024;
+        let envelope_len = 2 * self.certificates_len()? + signature_len + 1024;
         let buffer = write::reserve(content.len() + envelope_len)?;
         let mut signing = self.start_detached(signer)?;
         signing.update(content);
@@ -73,15 +75,19 @@ impl Builder {
     }
 
     /// Fails if content of `len` bytes that begins with `start` would be [refused](super#what-is-checked)
-    /// once its index is spent. 18 bytes of it are enough.
+    /// by [`Signing::finish`], after all of it has been read. 18 bytes of it are enough.
     pub fn check(&self, start: &[u8], len: u64) -> Result<()> {
         if self.no_attributes { refuse_attributes(&Outline::new(start, len)) } else { Ok(()) }
     }
 
     /// Starts to sign content that will come in parts, and stays outside the object.
     ///
-    /// Without signed attributes the index is spent now, and otherwise at the end.
-    pub fn start_detached<'a>(&self, signer: &'a mut Signer) -> Result<Signing<'a>> {
+    /// The index is spent by [`Signing::finish`], so a stream that is dropped unfinished costs none.
+    ///
+    /// A shared signer blocks once, until it has an index ready: in `finish` with signed attributes,
+    /// and here without them.
+    pub fn start_detached<'a>(&self, signer: &'a mut impl AsSigner) -> Result<Signing<'a>> {
+        let signer = signer.as_signer();
         let params = signer.params();
         let subject = key::info(&signer.verifying_key())?;
         if subject.algorithm.oid != algorithm::HSS {
@@ -117,7 +123,8 @@ impl Builder {
     }
 }
 
-/// A detached SignedData that takes its content in parts. It is also an `io::Write`.
+/// A detached SignedData that takes its content in parts. It is also an `io::Write`, and may
+/// move between threads.
 #[must_use = "call `finish` for the object"]
 pub struct Signing<'a> {
     envelope: Envelope,
@@ -128,9 +135,9 @@ pub struct Signing<'a> {
 #[allow(clippy::large_enum_variant)] // There is only one, on the stack, so boxing would save nothing.
 enum Signed<'a> {
     /// It is over attributes that hold the content's digest, so it starts only at the end.
-    Attributes { digest: Digest, signer: &'a mut Signer },
+    Attributes { digest: Digest, signer: SignerRef<'a> },
     /// It is over the content itself, and has started.
-    Content { outline: Outline, signing: crate::Signing<'a> },
+    Content { outline: Outline, signing: Stream<'a> },
 }
 
 impl Signing<'_> {
@@ -152,18 +159,18 @@ impl Signing<'_> {
 
     fn finish_with(self, content: Option<&[u8]>, buffer: Vec<u8>) -> Result<Vec<u8>> {
         let object = match self.signed {
-            Signed::Attributes { digest, signer } => {
+            Signed::Attributes { digest, mut signer } => {
                 let digest = digest.finish()?;
                 let attributes = attributes::for_data(self.envelope.digest_algorithm(), digest)
                     .map_err(unencodable)?;
                 let to_be_signed = attributes.to_der().map_err(unencodable)?;
                 let signature = signer.sign(&to_be_signed)?;
-                self.envelope.encode(content, Some(attributes), signature.as_ref(), buffer)
+                self.envelope.encode(content, Some(attributes), &signature, buffer)
             }
             Signed::Content { outline, signing } => {
                 refuse_attributes(&outline)?;
                 let signature = signing.finish()?;
-                self.envelope.encode(content, None, signature.as_ref(), buffer)
+                self.envelope.encode(content, None, &signature, buffer)
             }
         };
         object.map_err(unencodable)

@@ -14,9 +14,9 @@ use der::{Encode, EncodeValue, Sequence};
 use spki::ObjectIdentifier;
 
 use super::content::digest_algorithm;
-use crate::Params;
 use crate::error::{Error, Result};
 use crate::pkix::algorithm;
+use crate::{Params, Signature};
 
 /// All of an object that is known before the content.
 pub(super) struct Envelope {
@@ -35,7 +35,7 @@ impl Envelope {
         self,
         content: Option<&[u8]>,
         signed_attrs: Option<SignedAttributes>,
-        signature: &[u8],
+        signature: &Signature,
         mut buffer: Vec<u8>,
     ) -> der::Result<Vec<u8>> {
         // RFC 5652 §5.1 and §5.3.
@@ -50,7 +50,7 @@ impl Envelope {
             digest_alg: digest_alg.clone(),
             signed_attrs,
             signature_algorithm: algorithm::without_parameters(algorithm::HSS),
-            signature: OctetString::new(algorithm::framed(self.params.scheme(), signature))?,
+            signature: OctetString::new(algorithm::encode_signature(signature))?,
             unsigned_attrs: None,
         };
         let content = content.map(OctetStringRef::new).transpose()?;
