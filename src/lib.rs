@@ -43,6 +43,7 @@
 //! | `sphincs` | SLH-DSA (FIPS 205), which needs no state |
 //! | `research` | non-standard hashes, XMSS variants and heights; a bounded-leakage scheme |
 //! | `pkix` | public keys as DER and PEM, certificates and CMS |
+//! | `serde` | `Serialize` and `Deserialize` for [`VerifyingKey`], [`Params`] and, with `alloc`, [`Signature`] |
 //! | `cli` | the `winterleaf` binary |
 //!
 //! `std` needs an operating system's randomness, so turn it off for `wasm32-unknown-unknown`.
@@ -109,6 +110,8 @@ mod research;
 pub mod hazmat;
 #[cfg(feature = "pkix")]
 pub mod pkix;
+#[cfg(feature = "serde")]
+mod serialization;
 
 #[cfg(feature = "std")]
 pub mod latency;

@@ -4,19 +4,19 @@ use core::{fmt, ops::Deref};
 
 use super::{MAX_N, concat, part};
 
-/// The longest key is that of XMSS: a type code, the root and the public seed.
-const MAX_LEN: usize = 4 + 2 * MAX_N;
-
 /// A public key in its RFC encoding, held without allocation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KeyBytes {
-    bytes: [u8; MAX_LEN],
+    bytes: [u8; Self::MAX_LEN],
     len: usize,
 }
 
 impl KeyBytes {
+    /// The longest key is that of XMSS: a type code, the root and the public seed.
+    pub(crate) const MAX_LEN: usize = 4 + 2 * MAX_N;
+
     pub(crate) fn concat(parts: &[&[u8]]) -> Self {
-        let mut bytes = [0; MAX_LEN];
+        let mut bytes = [0; Self::MAX_LEN];
         let len = concat(&mut bytes, parts);
         Self { bytes, len }
     }

@@ -36,6 +36,8 @@ mod probe;
 #[cfg(feature = "research")]
 mod research;
 mod self_tests;
+#[cfg(feature = "serde")]
+mod serialization;
 mod shared;
 #[cfg(feature = "sphincs")]
 mod sphincs;

@@ -1,0 +1,14 @@
+//! The traits of `serde`. `docs/formats.md` defines the forms.
+//!
+//! | file | its job |
+//! | --- | --- |
+//! | `read` | the one visitor, which checks a value's length before anything else |
+//! | `name` | parameter sets and schemes |
+//! | `key` | verifying keys |
+//! | `bytes` | signatures and key ids |
+
+#[cfg(feature = "alloc")]
+mod bytes;
+mod key;
+mod name;
+mod read;
