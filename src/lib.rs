@@ -150,6 +150,8 @@ pub use self::verify::{SignatureInfo, Verification, VerifyingKey};
 /// Their methods are documented here.
 pub mod generic {
     pub use crate::layer::Layers;
+    #[cfg(feature = "std")]
+    pub use crate::sign::KeyParams;
     #[cfg(feature = "alloc")]
     pub use crate::sign::{Signing, SigningKey};
     #[cfg(feature = "alloc")]

@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     drop(key);
 
     let key = lms::SigningKey::open(&dir, Accelerator, Options::new())?;
-    let shared: lms::SharedSigner<Accelerator> = SharedSigner::new(key)?;
+    let shared: lms::SharedSigner<Accelerator> = SharedSigner::typed(key)?;
     let second = shared.sign(b"second")?;
 
     // Both are ordinary signatures, which the built-in hash verifies.

@@ -46,8 +46,8 @@ pub enum Error {
     Cancelled,
     /// The operating system gave no random bytes: try again once its generator is seeded.
     Random,
-    /// Too many callers are waiting for a shared signer, or unfinished streams hold its last
-    /// indices: shed load, and try again later.
+    /// Too many callers are waiting for a shared signer, too many streams are open, or streams hold
+    /// its last indices: shed load, and try again later.
     Busy,
     /// A shared signer had no index ready in time. None was spent: check its store, and try again.
     TimedOut,
@@ -104,7 +104,9 @@ impl fmt::Display for Error {
             Self::Forked => {
                 "this signer belongs to the parent process; open or make the key after forking"
             }
-            Self::Busy => "too many callers are waiting for the signer; try again later",
+            Self::Busy => {
+                "too many callers are waiting for the signer or streaming to it; try again later"
+            }
             Self::TimedOut => {
                 "the signer had no index ready in time; check its store, and try again"
             }

@@ -34,7 +34,9 @@ pub(crate) struct Draft<T: TweakableHash> {
     permit: Permit,
     key: OneTimeKey<T>,
     scheme: Scheme,
-    signature: Vec<u8>,
+    /// Its randomiser is secret until the release. And if signing fails, or a glitch spoils it, it may
+    /// hold nodes that must stay secret.
+    signature: SecretBytes<Vec<u8>>,
     /// Where the randomiser is in `signature`.
     randomizer: Range<usize>,
     /// Where the one-time signature goes in `signature`.
@@ -78,7 +80,7 @@ impl<T: TweakableHash + Sync> Draft<T> {
         let leaf = params.locate(params.bottom(), index).leaf;
 
         // The upper layers, the headers and the bottom tree's authentication path.
-        let mut signature = trees.start_signature(index)?;
+        let mut signature = SecretBytes::new(trees.start_signature(index)?);
 
         let path = &signature[layout.path];
         let key = trees.forget_on_error(|trees| OneTimeKey::new(trees, leaf, path, early_auth))?;
@@ -199,8 +201,7 @@ impl<T: TweakableHash> Draft<T> {
         // This fails in a forked child, which has a copy of its parent's draft.
         self.permit.redeem()?;
 
-        // A signature that fails, or that a glitch spoils, may hold nodes that must stay secret.
-        let mut signature = SecretBytes::new(self.signature);
+        let mut signature = self.signature;
         let ots = &mut signature[self.ots.clone()];
         match self.key.table.take() {
             Some(table) => {

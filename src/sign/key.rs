@@ -160,14 +160,12 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
         draft.finish(tweak, whole, &mut self.deferred)
     }
 
-    /// Starts to sign a message that will come in parts.
+    /// Spends the next index on a message that will come in parts.
     pub fn start(&mut self) -> Result<Signing<'_, P, T>> {
         let mut draft = self.next_draft()?;
         let tweak = &self.trees.tweak;
         let message = draft.start_message(tweak, &self.trees.secret.root)?;
-        self.ready.push_front(draft);
-        let Self { ready, deferred, .. } = self;
-        Ok(Signing { message, ready, tweak, deferred, params: PhantomData })
+        Ok(Signing { message, draft, tweak, deferred: &mut self.deferred, params: PhantomData })
     }
 
     fn next_draft(&mut self) -> Result<Box<Draft<T>>> {
@@ -209,7 +207,11 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
     pub(super) fn give_back(&mut self) -> Result<()> {
         let earliest = self.ready.front().map(|draft| draft.index());
         self.permits.give_back(self.ready.drain(..).map(Draft::into_permit))?;
-        earliest.map_or(Ok(()), |index| self.trees.go_back_to(index))
+        if let Some(index) = earliest {
+            // A cache that is of no use to the next opener costs only time.
+            let _ = self.trees.go_back_to(index);
+        }
+        Ok(())
     }
 
     #[cfg(feature = "std")]

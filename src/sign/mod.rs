@@ -48,7 +48,7 @@ pub use self::options::{EarlyAuth, Options};
 #[cfg(feature = "std")]
 pub use self::search::Search;
 #[cfg(feature = "std")]
-pub use self::shared::{LastError, SharedSigner, SharedSigning, Status};
+pub use self::shared::{KeyParams, LastError, SharedSigner, SharedSigning, Status};
 #[cfg(feature = "std")]
 pub use self::signer::Signer;
 pub use self::signing::Signing;

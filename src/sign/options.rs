@@ -62,6 +62,8 @@ pub(crate) struct Settings {
     pub(super) keep_ready: Option<NonZeroUsize>,
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
     pub(crate) max_waiting: usize,
+    #[cfg(feature = "std")]
+    pub(super) max_streams: usize,
     pub(super) verify_before_release: bool,
 }
 
@@ -85,6 +87,8 @@ impl Options {
             early_auth: EarlyAuth::default(),
             keep_ready: None,
             max_waiting: 1024,
+            #[cfg(feature = "std")]
+            max_streams: 4096,
             verify_before_release: false,
         };
         Self {
@@ -168,9 +172,9 @@ impl Options {
     /// The default is 1. Under load a shared signer keeps up to 16 by default, but no more than 1/256
     /// of what is left, if its trees are [stored](Strategy::Stored) and its ledger takes indices back.
     ///
-    /// Each holds an index, which is given back or lost as a [reserved](Self::reserve) one is. BDS
-    /// cannot step backwards, so with it the next opening may then have to build the trees again:
-    /// after about one close in 1,024, for each signature beyond the first that was ready.
+    /// Each holds an index, which is given back or lost as a [reserved](Self::reserve) one is. If
+    /// several were ready, the next opening may have to build a tree again: a lower one that they
+    /// had left behind, or with BDS, which cannot step backwards, any whose saved state is of no use.
     pub fn keep_ready(mut self, signatures: usize) -> Self {
         self.settings.keep_ready = NonZeroUsize::new(signatures.clamp(1, 4096));
         self
@@ -180,6 +184,16 @@ impl Options {
     /// The default is 1,024, and 0 counts as 1.
     pub fn max_waiting(mut self, callers: usize) -> Self {
         self.settings.max_waiting = callers.max(1);
+        self
+    }
+
+    /// How many streams a shared signer may have open before more get [`Busy`](crate::Error::Busy).
+    /// The default is 4,096, and 0 counts as 1.
+    ///
+    /// Each holds an index, which a crash loses. So for a small key, allow fewer.
+    #[cfg(feature = "std")]
+    pub fn max_streams(mut self, streams: usize) -> Self {
+        self.settings.max_streams = streams.max(1);
         self
     }
 

@@ -200,7 +200,7 @@ impl Signer {
         self.0.sign_searched(message, search)
     }
 
-    /// Starts to sign a message that will come in parts.
+    /// Spends the next index on a message that will come in parts.
     ///
     /// ```
     /// # let mut signer = winterleaf::Signer::ephemeral("LMS_SHA256_M32_H5_W4".parse()?)?;
@@ -238,13 +238,6 @@ impl Signer {
     /// How many signatures are left, those reserved or prepared included.
     pub fn remaining(&self) -> u64 {
         self.0.remaining()
-    }
-}
-
-/// This is what lets [`SharedSigner::new`](crate::SharedSigner::new) take a `Signer` or a typed key.
-impl From<Signer> for SigningKey<Params, Tweak, AnyLedger> {
-    fn from(signer: Signer) -> Self {
-        signer.0
     }
 }
 

@@ -1,12 +1,12 @@
 //! A signature that takes its message in parts.
 
-use alloc::{boxed::Box, collections::VecDeque};
+use alloc::boxed::Box;
 use core::fmt;
 use core::marker::PhantomData;
 
 use super::deferred::DeferredWork;
 use super::draft::{Draft, Message};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::params::Params;
 use crate::signature_bytes::Signature;
 use crate::tweak::TweakableHash;
@@ -15,12 +15,12 @@ use crate::tweak::any::Tweak;
 /// A signature that takes its message in parts, in constant memory. With `std` it is also an
 /// `io::Write`. `P` and `T` are those of its key, and by default those of a `Signer`.
 ///
-/// If it is dropped unfinished, nothing has been released, and the next signature gets its index.
-#[must_use = "call `finish` for the signature"]
+/// Its index is spent already, whether or not it is finished. For uploads that may be abandoned, use
+/// [`SharedSigner::start`](crate::SharedSigner::start).
+#[must_use = "the index is spent; call `finish` for the signature"]
 pub struct Signing<'a, P = Params, T: TweakableHash = Tweak> {
     pub(super) message: Box<Message<T>>,
-    /// The key's prepared signatures. The first is the one for `message`, and stays there till the end.
-    pub(super) ready: &'a mut VecDeque<Box<Draft<T>>>,
+    pub(super) draft: Box<Draft<T>>,
     pub(super) tweak: &'a T,
     pub(super) deferred: &'a mut DeferredWork,
     pub(super) params: PhantomData<P>,
@@ -34,8 +34,7 @@ impl<P, T: TweakableHash> Signing<'_, P, T> {
 
     /// Signs all that was given.
     pub fn finish(self) -> Result<Signature> {
-        let draft = self.ready.pop_front().ok_or(Error::Fault)?;
-        draft.finish(self.tweak, self.message, self.deferred)
+        self.draft.finish(self.tweak, self.message, self.deferred)
     }
 }
 

@@ -125,6 +125,26 @@ fn a_backup_of_a_running_signer_never_gets_what_that_gives_back() {
 }
 
 #[test]
+fn a_witness_from_a_backup_of_a_running_signer_does_not_depose_the_original() {
+    for in_place in [false, true] {
+        let machine = with_key(true);
+        let running = Running::start(&machine).unwrap();
+        copy(&machine, KEY, BACKUP);
+        copy(&machine, WITNESSES, "/backup/witnesses");
+        running.close().unwrap();
+        if !in_place {
+            delete(&machine, WITNESSES);
+        }
+        copy(&machine, "/backup/witnesses", WITNESSES);
+
+        assert_refused(take(&machine, KEY), crate::StoreErrorKind::Witness, "restored");
+        assert_refused(recover(&machine, BACKUP, None), RolledBack, "activate");
+        assert_eq!(recover(&machine, KEY, Some(WITNESSES)).unwrap(), 0);
+        assert_eq!(drain(&machine, KEY).unwrap(), all_but_signed());
+    }
+}
+
+#[test]
 fn nothing_is_given_back_once_a_copy_has_taken_over() {
     let machine = with_key(true);
     copy(&machine, KEY, BACKUP);

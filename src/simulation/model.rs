@@ -165,6 +165,7 @@ impl World {
         let abandoned: u8 = self.rng.random::<u8>() & self.rng.random::<u8>();
         let closes_cleanly = self.rng.random_range(0..4) > 0;
         let vacant = Some(self.pick(&PLACES)).filter(|it| !self.has(it));
+        let witnesses_to_back_up = self.rng.random_bool(0.2).then(|| self.pick(&WITNESS_PLACES));
         // A directory that was moved to another file system takes over when it is opened.
         let is_admitted = self.machine.dir(dir).info().is_ok_and(|info| info.problem.is_none());
         if is_admitted && !self.truth(dir).is_original {
@@ -186,6 +187,9 @@ impl World {
             }
             if let Some(vacant) = vacant {
                 copy(machine, dir, vacant);
+            }
+            if let Some(witnesses) = witnesses_to_back_up {
+                copy(machine, witnesses, WITNESS_BACKUP);
             }
             if closes_cleanly { permits.give_back(unspent.into_iter()) } else { Ok(()) }
         });

@@ -120,9 +120,9 @@ fn an_index_is_on_disk_before_its_signature_is_begun() {
     let (_scratch, dir) = new_key(SMALL);
     let mut signer = Signer::open(&dir).unwrap();
     assert_eq!(next_on_disk(&dir), Some(0));
-    let signing = signer.start().unwrap();
+    let abandoned = signer.start().unwrap();
     assert_eq!(next_on_disk(&dir), Some(1));
-    signing.finish().unwrap();
+    drop(abandoned);
 
     signer.prepare().unwrap();
     signer.prepare().unwrap();

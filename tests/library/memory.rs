@@ -68,8 +68,7 @@ fn a_long_message_takes_no_more_memory_than_a_short_one() {
         let key = signer.verifying_key();
         // These signatures begin the next trees, so that their memory is not counted below.
         (0..4).for_each(|index| assert_eq!(next_index(&mut signer), index));
-        // The first stream also makes room in the queue of prepared signatures.
-        let [_, short, long] = [1, 1, 20 << 20].map(|len| {
+        let [short, long] = [1, 20 << 20].map(|len| {
             let (signing, signature) = peak(|| {
                 let mut signing = signer.start().unwrap();
                 io::copy(&mut message(len), &mut signing).unwrap();

@@ -79,11 +79,11 @@ fn the_builders_take_typed_shared_signers() {
 
     let set: lms::Params = SMALL.parse().unwrap();
     let key = lms::SigningKey::generate(set, set.tweak_over(Sha256), rng, Options::new(), store);
-    check_builders(&lms::SharedSigner::new(key.unwrap()).unwrap());
+    check_builders(&lms::SharedSigner::typed(key.unwrap()).unwrap());
 
     let set: xmss::Params = "XMSSMT-SHA2_20/4_256".parse().unwrap();
     let key = xmss::SigningKey::generate(set, set.tweak_over(Sha256), rng, Options::new(), store);
-    check_builders(&xmss::SharedSigner::new(key.unwrap()).unwrap());
+    check_builders(&xmss::SharedSigner::typed(key.unwrap()).unwrap());
 }
 
 #[cfg(feature = "sphincs")]

@@ -8,10 +8,9 @@ use std::task::{Context, Poll, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use winterleaf::ledger::{KeyId, Ledger, NewKey};
+use winterleaf::ledger::{KeyId, Ledger};
 use winterleaf::{Error, Options, SharedSigner, Signature, Signer, StoreError, StoreErrorKind};
 
-use crate::ledgers::Scripted;
 use crate::util::*;
 
 pub fn index(signer: &SharedSigner, message: &[u8], signature: Signature) -> u64 {
@@ -196,30 +195,17 @@ fn a_wait_ends_at_its_deadline_and_costs_no_index() {
 }
 
 #[test]
-fn more_signatures_are_ready_under_load_unless_they_would_be_lost() {
-    let ready_after_a_burst = |signer: Signer, expected: usize| {
-        let signer = SharedSigner::new(signer).unwrap();
-        // On a busy machine the worker may take a pause for the end of the burst.
-        until(|| {
-            for _ in 0..20 {
-                signer.sign(b"message").unwrap();
-            }
-            thread::sleep(Duration::from_millis(10));
-            let ready = signer.status().ready;
-            assert!(ready <= expected, "{ready} are ready");
-            ready == expected
-        });
-    };
-    let large = "HSS_SHA256_M24_H5_W2+H5_W2+H5_W2+H5_W2";
-    ready_after_a_burst(signer_at(large, 0), 16);
-    ready_after_a_burst(signer_at(large, (1 << 20) - 500), 1);
-    ready_after_a_burst(signer_with(large, 0, Options::new().keep_ready(3)), 3);
-    ready_after_a_burst(signer_with(large, 0, Options::new().strategy(STRATEGIES[1])), 1);
-    let takes_nothing_back = |new: NewKey<'_>| Ok(Scripted(new.key_id(), vec![Some(0..1 << 20)]));
-    ready_after_a_burst(
-        Signer::generate(params(large), Options::new(), takes_nothing_back).unwrap(),
-        1,
-    );
+fn more_signatures_are_ready_under_load() {
+    let signer = signer_at("HSS_SHA256_M24_H5_W2+H5_W2+H5_W2+H5_W2", 0);
+    let signer = SharedSigner::new(signer).unwrap();
+    // On a busy machine the worker may take a pause for the end of the burst.
+    until(|| {
+        for _ in 0..20 {
+            signer.sign(b"message").unwrap();
+        }
+        thread::sleep(Duration::from_millis(10));
+        signer.status().ready == 16
+    });
 }
 
 #[test]

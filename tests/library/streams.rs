@@ -23,19 +23,9 @@ fn an_abandoned_stream_leaves_no_trace_in_the_next_signature() {
         for (strategy, verifies) in STRATEGIES.into_iter().zip([true, false, true]) {
             let options = || Options::new().strategy(strategy).verify_before_release(verifies);
             let mut undisturbed = signer_with(name, 30, options());
-            let mut plain = signer_with(name, 30, options());
             let shared = SharedSigner::new(signer_with(name, 30, options())).unwrap();
             for round in 0..4 {
                 let expected = undisturbed.sign(b"two parts").unwrap();
-
-                if round % 2 == 0 {
-                    plain.prepare().unwrap();
-                }
-                plain.start().unwrap().update(b"abandoned");
-                let mut signing = plain.start().unwrap();
-                signing.update(b"two ");
-                signing.update(b"parts");
-                assert_eq!(signing.finish().unwrap(), expected);
 
                 drop(stream(&shared, b"abandoned"));
                 let signature = if round % 2 == 0 {
@@ -50,11 +40,14 @@ fn an_abandoned_stream_leaves_no_trace_in_the_next_signature() {
 }
 
 #[test]
-fn a_stream_that_was_abandoned_before_the_key_was_shared_leaves_no_trace() {
-    let mut signer = signer_at(SMALL, 0);
-    signer.start().unwrap().update(b"abandoned");
-    let signer = SharedSigner::new(signer).unwrap();
-    assert_eq!(index(&signer, b"whole", signer.sign(b"whole").unwrap()), 0);
+fn open_streams_are_limited_and_other_calls_go_on() {
+    let signer = SharedSigner::new(signer_with(SMALL, 0, Options::new().max_streams(2))).unwrap();
+    let [first, _second] = [(); 2].map(|()| stream(&signer, b"slow"));
+    assert!(matches!(signer.start(), Err(Error::Busy)));
+    signer.sign(b"short").unwrap();
+    signer.sign(&[7; 1 << 17]).unwrap();
+    drop(first);
+    assert_eq!(index(&signer, b"next", stream(&signer, b"next").finish().unwrap()), 0);
 }
 
 #[test]

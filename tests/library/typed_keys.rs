@@ -27,7 +27,7 @@ fn one_directory_serves_any_hash_that_computes_its_set() {
     drop(key);
 
     let key = lms::SigningKey::open(&dir, Accelerator, Options::new()).unwrap();
-    let shared: lms::SharedSigner<Accelerator> = SharedSigner::new(key).unwrap();
+    let shared: lms::SharedSigner<Accelerator> = SharedSigner::typed(key).unwrap();
     for _ in 0..20 {
         signatures.push(shared.sign(b"message").unwrap());
         let mut signing = shared.start().unwrap();
@@ -75,7 +75,7 @@ fn a_typed_replica_signs_behind_a_shared_signer() {
 
     let ledger = Scripted(key.info().unwrap().key_id, vec![Some(700..701)]);
     let typed = xmss::SigningKey::open_replica(&replica, tweak, ledger, Options::new()).unwrap();
-    let signature = SharedSigner::new(typed).unwrap().sign(b"message").unwrap();
+    let signature = SharedSigner::typed(typed).unwrap().sign(b"message").unwrap();
     assert_eq!(signature.index(), Some(700));
     Signer::open(&dir).unwrap().verifying_key().verify(b"message", &signature).unwrap();
 }
@@ -102,7 +102,7 @@ fn a_key_over_a_function_of_ones_own_can_be_split_and_checked() {
     let other = set.tweak_over(FromDigest::<sha3::Keccak256>::new().unwrap());
     assert!(lms::SigningKey::open(&safe, other, no_witness()).is_err());
 
-    let shared = SharedSigner::new(lms::SigningKey::open(&safe, tweak, no_witness()).unwrap());
+    let shared = SharedSigner::typed(lms::SigningKey::open(&safe, tweak, no_witness()).unwrap());
     let signature = shared.unwrap().sign(b"message").unwrap();
     public.verify(b"message", &signature).unwrap();
     assert_eq!(signature.index(), Some(6));

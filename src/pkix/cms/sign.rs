@@ -82,7 +82,8 @@ impl Builder {
 
     /// Starts to sign content that will come in parts, and stays outside the object.
     ///
-    /// The index is spent by [`Signing::finish`], so a stream that is dropped unfinished costs none.
+    /// A plain signer without signed attributes spends the index now. Otherwise [`Signing::finish`]
+    /// spends it, and a stream that is dropped unfinished costs none.
     ///
     /// A shared signer blocks once, until it has an index ready: in `finish` with signed attributes,
     /// and here without them.

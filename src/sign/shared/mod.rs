@@ -26,16 +26,17 @@ use core::{fmt, time::Duration};
 use std::sync::Mutex;
 use std::thread::{self, Thread};
 
-use self::queue::{Queue, lock};
+use self::queue::{Purpose, Queue, lock};
 pub use self::status::{LastError, Status};
 pub use self::stream::SharedSigning;
 use self::ticket::Ticket;
+pub use self::traits::KeyParams;
 use self::wait::{block_on, block_on_for, yield_now};
-use super::SigningKey;
 use super::draft::Draft;
+use super::{Signer, SigningKey};
 use crate::error::{Result, StoreError, StoreErrorKind};
 use crate::ledger::{KeyId, Ledger, Process};
-use crate::params::{Params, StatefulParams};
+use crate::params::Params;
 use crate::signature_bytes::Signature;
 use crate::tweak::TweakableHash;
 use crate::tweak::any::Tweak;
@@ -76,10 +77,17 @@ struct Shared<T: TweakableHash> {
     worker: Thread,
     process: Process,
     tweak: T,
-    params: StatefulParams,
+    params: Params,
     key_id: KeyId,
     public_seed: Vec<u8>,
     root: Vec<u8>,
+}
+
+impl SharedSigner {
+    /// Gives `signer` to a new thread. It fails only if the system has none to give.
+    pub fn new(signer: Signer) -> Result<Self> {
+        Self::typed(signer.0)
+    }
 }
 
 impl<P, T> SharedSigner<P, T>
@@ -87,12 +95,11 @@ where
     P: Copy + Send + 'static,
     T: TweakableHash<Message: Send> + Clone + Send + Sync + 'static,
 {
-    /// Gives `signer`, which is a [`Signer`](crate::Signer) or a typed key, to a new thread. It fails
-    /// only if the system has none to give.
-    pub fn new<L: Ledger + Send + 'static>(signer: impl Into<SigningKey<P, T, L>>) -> Result<Self> {
-        let mut key: SigningKey<P, T, L> = signer.into();
+    /// [`new`](SharedSigner::new), for an [`lms::SigningKey`](crate::lms::SigningKey) or an
+    /// [`xmss::SigningKey`](crate::xmss::SigningKey) over any hash and any ledger.
+    pub fn typed<L: Ledger + Send + 'static>(mut key: SigningKey<P, T, L>) -> Result<Self> {
         let params = key.params();
-        let stateful_params = key.trees.params;
+        let any_params = key.secret().params;
         let tweak = key.trees.tweak.clone();
         let key_id = key.key_id();
         let public_seed = key.secret().seeds.public.clone();
@@ -110,7 +117,7 @@ where
             worker: joiner.thread().clone(),
             process: Process::current(),
             tweak,
-            params: stateful_params,
+            params: any_params,
             key_id,
             public_seed,
             root,
@@ -124,18 +131,18 @@ impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
     ///
     /// # Errors
     ///
-    /// Those of [`Signer::sign`](crate::Signer::sign), to callers who were waiting; the next makes the
+    /// Those of [`Signer::sign`], to callers who were waiting; the next makes the
     /// signer try again. [`Busy`](crate::Error::Busy) if [too many](crate::Options::max_waiting) are
     /// waiting or streams hold the last indices, and [`Closed`](crate::Error::Closed) after a shutdown.
     pub fn sign(&self, message: &[u8]) -> Result<Signature> {
-        let draft = block_on(self.shared.take_draft())?;
+        let draft = block_on(self.shared.take_draft(purpose_of(message)))?;
         self.sign_with(draft, message)
     }
 
     /// [`sign`](Self::sign), but it gives [`TimedOut`](crate::Error::TimedOut) if no index is ready
     /// within `timeout`. That costs none. The hashing of the message is not counted.
     pub fn sign_timeout(&self, message: &[u8], timeout: Duration) -> Result<Signature> {
-        let draft = block_on_for(self.shared.take_draft(), timeout)?;
+        let draft = block_on_for(self.shared.take_draft(purpose_of(message)), timeout)?;
         self.sign_with(draft, message)
     }
 
@@ -143,8 +150,8 @@ impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
     ///
     /// Dropping the future costs no index. So for a deadline, put it in your runtime's timeout.
     pub async fn sign_async(&self, message: &[u8]) -> Result<Signature> {
-        let draft = self.shared.take_draft().await?;
-        if message.len() <= SHORT_MESSAGE_LEN {
+        let draft = self.shared.take_draft(purpose_of(message)).await?;
+        if purpose_of(message) == Purpose::ShortMessage {
             return self.sign_with(draft, message);
         }
         let mut signing = SharedSigning::new(draft, self.shared.clone())?;
@@ -158,7 +165,7 @@ impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
     }
 
     fn sign_with(&self, draft: Box<Draft<T>>, message: &[u8]) -> Result<Signature> {
-        if message.len() > SHORT_MESSAGE_LEN {
+        if purpose_of(message) == Purpose::LongMessage {
             let mut signing = SharedSigning::new(draft, self.shared.clone())?;
             signing.update(message);
             return signing.finish();
@@ -167,7 +174,8 @@ impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
     }
 
     /// Starts to sign a message that will come in parts, and blocks until there is an index for it.
-    /// Any number of streams may be open at once. It fails as [`sign`](Self::sign) does.
+    /// It fails as [`sign`](Self::sign) does, and gives [`Busy`](crate::Error::Busy) too if
+    /// [too many](crate::Options::max_streams) are open.
     ///
     /// ```
     /// # use winterleaf::{SharedSigner, Signer};
@@ -193,7 +201,7 @@ impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
 
     /// [`start`](Self::start) for async code. Dropping the future costs no index.
     pub async fn start_async(&self) -> Result<SharedSigning<T>> {
-        let draft = self.shared.take_draft().await?;
+        let draft = self.shared.take_draft(Purpose::Stream).await?;
         SharedSigning::new(draft, self.shared.clone())
     }
 
@@ -216,7 +224,7 @@ impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
     }
 
     /// Stops signing, for every clone, and blocks until the key is closed and can be opened again.
-    /// Dropping the last handle and the last stream does the same.
+    /// Dropping the last handle does the same, or if streams are open, the end of the last of those.
     ///
     /// The indices that are reserved or prepared go back to the ledger. If that fails they are lost,
     /// and [`Status::last_error`] says why.
@@ -227,18 +235,23 @@ impl<P: Copy, T: TweakableHash> SharedSigner<P, T> {
         self.shared.shutdown();
     }
 
-    /// [`shutdown`](Self::shutdown) for async code. After it, dropping a handle does not block.
+    /// [`shutdown`](Self::shutdown) for async code. After it, neither dropping a handle nor
+    /// ending a stream blocks.
     pub async fn shutdown_async(&self) {
         self.shared.close().await;
     }
 }
 
+fn purpose_of(message: &[u8]) -> Purpose {
+    if message.len() <= SHORT_MESSAGE_LEN { Purpose::ShortMessage } else { Purpose::LongMessage }
+}
+
 impl<T: TweakableHash> Shared<T> {
     /// Waits in line for a draft, which must then be finished at once or go into a stream.
-    async fn take_draft(&self) -> Result<Box<Draft<T>>> {
+    async fn take_draft(&self, purpose: Purpose) -> Result<Box<Draft<T>>> {
         // A forked child has no worker, and may have a lock that nobody will release.
         self.process.check()?;
-        let mut ticket = Ticket::new(&self.queue, &self.worker);
+        let mut ticket = Ticket::new(&self.queue, &self.worker, purpose);
         poll_fn(|context| ticket.poll(context.waker())).await
     }
 
@@ -278,7 +291,8 @@ impl<P: Copy, T: TweakableHash> Clone for SharedSigner<P, T> {
 
 impl<P, T: TweakableHash> fmt::Debug for SharedSigner<P, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let params = format_args!("{}", self.shared.params.any());
+        let set = self.shared.params;
+        let params = format_args!("{set}");
         f.debug_struct("SharedSigner").field("params", &params).finish_non_exhaustive()
     }
 }

@@ -30,6 +30,7 @@ pub(super) struct Queue<T: TweakableHash> {
     pub(super) used_tables: Vec<ChainTable>,
     stock: Stock,
     pub(super) max_waiting: usize,
+    pub(super) max_streams: usize,
     /// The signatures that the signer has left, besides `drafts`.
     unprepared: u64,
     /// After a failure, the worker prepares nothing until a caller comes.
@@ -53,10 +54,19 @@ struct Failure {
     error: Error,
 }
 
+/// What a caller wants a draft for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    ShortMessage,
+    /// It is signed as a stream, but is not refused when too many are open.
+    LongMessage,
+    Stream,
+}
+
 /// What has used a draft up.
 #[derive(Clone, Copy)]
 pub(super) enum Ending {
-    Call { had_table: bool },
+    ShortMessage { had_table: bool },
     Stream,
 }
 
@@ -88,6 +98,7 @@ impl<T: TweakableHash> Queue<T> {
             used_tables: Vec::new(),
             stock: Stock::new(settings, key.trees.budget.clone(), key.can_give_back()),
             max_waiting: settings.max_waiting,
+            max_streams: settings.max_streams,
             unprepared: key.remaining(),
             is_failing: false,
             counts: Status::default(),
@@ -127,7 +138,7 @@ impl<T: TweakableHash> Queue<T> {
     }
 
     /// Whether a caller who has taken a draft must wake the worker.
-    pub(super) fn needs_worker(&self) -> bool {
+    pub(super) fn needs_worker(&mut self) -> bool {
         self.stock.needs_worker(self.drafts.len(), self.remaining())
     }
 
@@ -178,12 +189,13 @@ impl<T: TweakableHash> Queue<T> {
     }
 
     /// A draft for the caller at `place` in line, if its turn has come.
-    pub(super) fn take_draft(&mut self, place: usize) -> Option<Box<Draft<T>>> {
+    pub(super) fn take_draft(&mut self, place: usize, purpose: Purpose) -> Option<Box<Draft<T>>> {
         if place >= self.drafts.len() {
             return None;
         }
         let draft = self.drafts.pop_front()?;
         self.counts.served += 1;
+        self.counts.streams += usize::from(purpose != Purpose::ShortMessage);
         self.stock.note_call();
         self.tables_with_callers += usize::from(draft.has_table());
         self.is_failing = false;
@@ -201,28 +213,24 @@ impl<T: TweakableHash> Queue<T> {
 
     /// Notes that a draft has been used up, and takes the `used` tables for the worker to wipe. If the
     /// worker is stopping, that is left to the caller.
-    pub(super) fn note_ending(
-        &mut self,
-        ending: Ending,
-        error: Option<&Error>,
-        used: &mut Vec<ChainTable>,
-    ) {
+    pub(super) fn note_ending(&mut self, ending: Ending, used: &mut Vec<ChainTable>) {
         match ending {
-            Ending::Call { had_table } => self.tables_with_callers -= usize::from(had_table),
+            Ending::ShortMessage { had_table } => {
+                self.tables_with_callers -= usize::from(had_table)
+            }
             Ending::Stream => self.counts.streams -= 1,
-        }
-        if let Some(error) = error {
-            self.note_failure(error);
         }
         if !self.is_closing {
             self.used_tables.append(used);
         }
     }
 
-    /// Notes that a draft has gone into a stream, without its `table`. That is returned if the worker
-    /// is stopping, and cannot wipe it.
-    pub(super) fn open_stream(&mut self, mut table: Option<ChainTable>) -> Option<ChainTable> {
-        self.counts.streams += 1;
+    /// Takes the `table` of a draft that has gone into a stream. It is returned if the worker is
+    /// stopping, and cannot wipe it.
+    pub(super) fn take_table_of_stream(
+        &mut self,
+        mut table: Option<ChainTable>,
+    ) -> Option<ChainTable> {
         self.tables_with_callers -= usize::from(table.is_some());
         self.used_tables.extend(table.take_if(|_| !self.is_closing));
         table

@@ -30,6 +30,8 @@ pub(super) struct Stock {
     /// The drafts that have been taken since the worker last went to sleep.
     recent_calls: usize,
     quiet_naps: u32,
+    /// Whether the worker has gone to sleep, and no caller has been told to wake it yet.
+    is_asleep: bool,
 }
 
 impl Stock {
@@ -41,7 +43,14 @@ impl Stock {
         let most = if adapts { MOST_UNDER_LOAD } else { least };
         // A caller who is finishing holds a table, and its replacement need not wait for that.
         budget.tables += budget.spare_tables.min(most - least + 1);
-        Self { least, most, budget, recent_calls: 0, quiet_naps: NAPS_BEFORE_SLEEP }
+        Self {
+            least,
+            most,
+            budget,
+            recent_calls: 0,
+            quiet_naps: NAPS_BEFORE_SLEEP,
+            is_asleep: false,
+        }
     }
 
     /// How many drafts should be ready, when the key has `remaining` signatures left.
@@ -60,9 +69,9 @@ impl Stock {
     }
 
     /// Whether a caller who leaves `ready` drafts behind must wake the worker.
-    pub(super) fn needs_worker(&self, ready: usize, remaining: u64) -> bool {
-        let is_first_since_sleep = self.recent_calls <= 1;
-        is_first_since_sleep || 2 * ready < self.target(remaining)
+    pub(super) fn needs_worker(&mut self, ready: usize, remaining: u64) -> bool {
+        let was_asleep = core::mem::take(&mut self.is_asleep);
+        was_asleep || 2 * ready < self.target(remaining)
     }
 
     /// How long the worker should rest, now that it has nothing to do.
@@ -72,6 +81,51 @@ impl Stock {
             return NAP;
         }
         self.recent_calls = 0;
+        self.is_asleep = true;
         SLEEP
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Options, Params};
+
+    const PLENTY: u64 = 1 << 20;
+
+    fn stock_after_a_burst(options: Options, can_give_back: bool) -> Stock {
+        let params: Params = "LMS_SHA256_M32_H20_W4".parse().unwrap();
+        let budget = Budget::share(&params.stateful().unwrap(), &options.settings).unwrap();
+        let mut stock = Stock::new(&options.settings, budget, can_give_back);
+        (0..100).for_each(|_| stock.note_call());
+        stock
+    }
+
+    #[test]
+    fn more_are_ready_under_load_only_if_a_close_or_a_crash_costs_little() {
+        let target = |options, can_give_back, remaining| {
+            stock_after_a_burst(options, can_give_back).target(remaining)
+        };
+        assert_eq!(target(Options::new(), true, PLENTY), 16);
+        assert_eq!(target(Options::new(), true, 1024), 4);
+        assert_eq!(target(Options::new(), true, 500), 1);
+        assert_eq!(target(Options::new(), false, PLENTY), 1);
+        assert_eq!(target(Options::new().strategy(Strategy::Bds { k: 2 }), true, PLENTY), 1);
+        assert_eq!(target(Options::new().keep_ready(3), true, PLENTY), 3);
+        assert_eq!(target(Options::new().keep_ready(40), true, 500), 40);
+    }
+
+    #[test]
+    fn a_caller_wakes_the_worker_only_from_sleep_or_when_half_are_gone() {
+        let mut stock = stock_after_a_burst(Options::new(), true);
+        assert_eq!(stock.rest(), NAP);
+        assert_eq!([8, 7].map(|ready| stock.needs_worker(ready, PLENTY)), [false, true]);
+
+        while stock.rest() == NAP {}
+        assert_eq!(stock.target(PLENTY), 1);
+        // Two callers take their drafts before either has finished.
+        stock.note_call();
+        stock.note_call();
+        assert_eq!([14, 14].map(|ready| stock.needs_worker(ready, PLENTY)), [true, false]);
     }
 }

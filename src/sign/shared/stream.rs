@@ -14,7 +14,8 @@ use crate::tweak::any::Tweak;
 /// A signature of a [`SharedSigner`](crate::SharedSigner) that takes its message in parts. It is
 /// also an `io::Write`, borrows nothing, and may move between threads.
 ///
-/// It takes little more memory than one signature, and holds no other caller up, however slow it is.
+/// It takes little more memory than one signature. However slow it is, it keeps only its own index
+/// from other callers.
 ///
 /// **Dropping it unfinished costs no index.** Nothing of the signature can be read but through
 /// [`finish`](Self::finish), which consumes it. So one that is dropped has released nothing, and the
@@ -52,7 +53,7 @@ impl<T: TweakableHash> SharedSigning<T> {
         let message = draft.start_message(&shared.tweak, &shared.root);
 
         let mut queue = lock(&shared.queue);
-        let table_to_wipe = queue.open_stream(table);
+        let table_to_wipe = queue.take_table_of_stream(table);
         let needs_worker = queue.needs_worker();
         drop(queue);
         drop(table_to_wipe);
@@ -70,7 +71,10 @@ impl<T: TweakableHash> SharedSigning<T> {
         self.message.update(&self.held.shared.tweak, bytes);
     }
 
-    /// Signs all that was given. It never waits, so async code may call it too.
+    /// Signs all that was given. It waits for no index, so async code may call it too.
+    ///
+    /// But a stream keeps its key open. If every handle is gone, the end of the last stream closes the
+    /// key, which blocks. To avoid that, call [`shutdown_async`](crate::SharedSigner::shutdown_async).
     pub fn finish(mut self) -> Result<Signature> {
         let draft = self.held.draft.take().ok_or(Error::Fault)?;
         self.held.shared.finish_stream(draft, self.message)

@@ -8,7 +8,7 @@ use core::task::{Poll, Waker};
 use std::sync::Mutex;
 use std::thread::Thread;
 
-use super::queue::{Queue, Waiter, lock};
+use super::queue::{Purpose, Queue, Waiter, lock};
 use crate::error::{Error, Result};
 use crate::sign::draft::Draft;
 use crate::tweak::TweakableHash;
@@ -17,13 +17,14 @@ use crate::tweak::TweakableHash;
 pub(super) struct Ticket<'a, T: TweakableHash> {
     queue: &'a Mutex<Queue<T>>,
     worker: &'a Thread,
+    purpose: Purpose,
     /// It has a number only while it is in line, or an error waits for it.
     number: Option<u64>,
 }
 
 impl<'a, T: TweakableHash> Ticket<'a, T> {
-    pub(super) fn new(queue: &'a Mutex<Queue<T>>, worker: &'a Thread) -> Self {
-        Self { queue, worker, number: None }
+    pub(super) fn new(queue: &'a Mutex<Queue<T>>, worker: &'a Thread, purpose: Purpose) -> Self {
+        Self { queue, worker, purpose, number: None }
     }
 
     pub(super) fn poll(&mut self, waker: &Waker) -> Poll<Result<Box<Draft<T>>>> {
@@ -37,11 +38,14 @@ impl<'a, T: TweakableHash> Ticket<'a, T> {
             self.number = None;
             return Poll::Ready(Err(error));
         }
+        if self.purpose == Purpose::Stream && queue.counts.streams >= queue.max_streams {
+            return Poll::Ready(Err(Error::Busy));
+        }
 
         // A caller who has just come is at the end of the line, without being in it yet.
         let place = self.number.and_then(|number| queue.place_in_line(number));
         let place = place.unwrap_or(queue.line.len());
-        if let Some(draft) = queue.take_draft(place) {
+        if let Some(draft) = queue.take_draft(place, self.purpose) {
             _old_waker = queue.line.remove(place).map(|waiter| waiter.waker);
             self.number = None;
             return Poll::Ready(Ok(draft));

@@ -1,52 +1,65 @@
 //! The public key of a shared signer, and the traits of the `signature` crate.
 
-use signature::Keypair;
-
 use super::{Shared, SharedSigner};
+use crate::params::Params;
 use crate::sign::signer::built_in_verifying_key;
 use crate::signature_bytes::Signature;
 use crate::tweak::TweakableHash;
-use crate::verify::VerifyingKey;
+use crate::tweak::any::Tweak;
+use crate::verify::{PublicKeyRef, VerifyingKey};
 use crate::{lms, xmss};
 
-impl SharedSigner {
-    /// The public key.
-    pub fn verifying_key(&self) -> VerifyingKey {
-        let Shared { params, public_seed, root, .. } = &*self.shared;
-        built_in_verifying_key(*params, public_seed, root)
+/// The parameters of a [`SharedSigner`] over the hash `T`, which decide the type of its public key.
+///
+/// Use it as a bound. It cannot be implemented outside this crate.
+pub trait KeyParams<T>: Copy {
+    /// [`VerifyingKey`], [`lms::VerifyingKey`] or [`xmss::VerifyingKey`].
+    type VerifyingKey: Clone;
+
+    #[doc(hidden)]
+    fn verifying_key(self, key: PublicKeyRef<'_, T>) -> Self::VerifyingKey;
+}
+
+impl KeyParams<Tweak> for Params {
+    type VerifyingKey = VerifyingKey;
+
+    fn verifying_key(self, key: PublicKeyRef<'_, Tweak>) -> VerifyingKey {
+        let params = self.stateful().expect("only a stateful key can be shared");
+        built_in_verifying_key(params, key.public_seed, key.root)
     }
 }
 
-impl Keypair for SharedSigner {
-    type VerifyingKey = VerifyingKey;
+impl<T: TweakableHash + Clone> KeyParams<T> for lms::Params {
+    type VerifyingKey = lms::VerifyingKey<T>;
 
-    fn verifying_key(&self) -> VerifyingKey {
+    fn verifying_key(self, key: PublicKeyRef<'_, T>) -> Self::VerifyingKey {
+        lms::VerifyingKey::new(key.tweak.clone(), self, key.public_seed, key.root)
+    }
+}
+
+impl<T: TweakableHash + Clone> KeyParams<T> for xmss::Params {
+    type VerifyingKey = xmss::VerifyingKey<T>;
+
+    fn verifying_key(self, key: PublicKeyRef<'_, T>) -> Self::VerifyingKey {
+        xmss::VerifyingKey::new(key.tweak.clone(), self, key.public_seed, key.root)
+    }
+}
+
+impl<P: KeyParams<T>, T: TweakableHash> SharedSigner<P, T> {
+    /// The public key.
+    pub fn verifying_key(&self) -> P::VerifyingKey {
+        let Shared { tweak, public_seed, root, .. } = &*self.shared;
+        self.params.verifying_key(PublicKeyRef { tweak, public_seed, root })
+    }
+}
+
+impl<P: KeyParams<T>, T: TweakableHash> signature::Keypair for SharedSigner<P, T> {
+    type VerifyingKey = P::VerifyingKey;
+
+    fn verifying_key(&self) -> P::VerifyingKey {
         Self::verifying_key(self)
     }
 }
-
-macro_rules! typed_keypair {
-    ($scheme:ident) => {
-        impl<T: TweakableHash + Clone> SharedSigner<$scheme::Params, T> {
-            /// The public key.
-            pub fn verifying_key(&self) -> $scheme::VerifyingKey<T> {
-                let Shared { tweak, public_seed, root, .. } = &*self.shared;
-                $scheme::VerifyingKey::new(tweak.clone(), self.params, public_seed, root)
-            }
-        }
-
-        impl<T: TweakableHash + Clone> Keypair for SharedSigner<$scheme::Params, T> {
-            type VerifyingKey = $scheme::VerifyingKey<T>;
-
-            fn verifying_key(&self) -> Self::VerifyingKey {
-                Self::verifying_key(self)
-            }
-        }
-    };
-}
-
-typed_keypair!(lms);
-typed_keypair!(xmss);
 
 /// Call `try_sign`: the trait's `sign` panics on an error, and every key ends with one.
 ///

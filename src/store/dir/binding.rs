@@ -148,5 +148,6 @@ impl FileLedger {
         witness.state.generation = self.state().generation;
         witness.state.transfers.clone_from(&self.state().transfers);
         witness.state.holder.clone_from(&self.holder);
+        witness.state.returns = witness.state.returns.max(self.state().returns);
     }
 }

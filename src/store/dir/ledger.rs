@@ -9,11 +9,14 @@ use super::state::{Binding, Holder, LedgerState, NO_STRIDE, Transfer};
 use super::state_file::{StateFile, Write};
 use super::witness;
 use crate::error::{Error, Result};
-use crate::ledger::{KeyId, Ledger, Unused};
+use crate::ledger::{KeyId, Ledger, Unused, other_key};
 use crate::store::ranges::Ranges;
 
-/// Giving back leaves at most this many ranges, which fit in a slot beside the longest path.
+/// Giving back leaves at most this many ranges, so that there is room for longer paths later.
 const MAX_RANGES: usize = 100;
+
+/// The bytes that a slot has for its ranges and a path, beside its other fields and the most transfers.
+const ROOM_FOR_RANGES_AND_PATH: usize = 2600;
 
 /// The ledger of a key directory, which a typed key has when it is [made](crate::generic::SigningKey::create)
 /// or [opened](crate::generic::SigningKey::open) in one. The directory is locked while it lives.
@@ -98,6 +101,13 @@ impl FileLedger {
         Ok(())
     }
 
+    /// The ledger holds the path of its witness, and the witness that of the ledger.
+    fn max_ranges(&self) -> usize {
+        let witness_len = self.witness_dir.as_ref().map_or(0, |dir| dir.as_os_str().len());
+        let room = ROOM_FOR_RANGES_AND_PATH.saturating_sub(witness_len.max(self.holder.path.len()));
+        MAX_RANGES.min(room / size_of::<Range<u64>>())
+    }
+
     /// Has `witness` record the state that is in memory. If that fails, the ledger is in doubt.
     fn commit_to_witness(&mut self, witness: Option<&mut StateFile>) -> Result<()> {
         let Some(witness) = witness else { return Ok(()) };
@@ -148,10 +158,16 @@ impl Ledger for FileLedger {
     /// A ledger must never offer an index that its witness does not, or it would pass for a
     /// restored one. So the order of a reservation is reversed here: the witness is written first.
     fn give_back(&mut self, unused: Unused) -> Result<()> {
+        if unused.key_id() != self.key_id() {
+            return Err(other_key());
+        }
         self.file.refuse_if_in_doubt()?;
         // This refuses a directory from which a copy has taken over.
         let mut witness = self.prepare_commit()?;
-        self.file.state.unused = self.state().unused.with_returned(unused.ranges(), MAX_RANGES);
+        self.file.state.unused =
+            self.state().unused.with_returned(unused.ranges(), self.max_ranges());
+        let witnessed_returns = witness.as_ref().map_or(0, |witness| witness.state.returns);
+        self.file.state.returns = self.state().returns.max(witnessed_returns) + 1;
         // The stride describes the lowest range, which may now be another.
         self.file.state.stride = NO_STRIDE;
         self.last_stride = Some(NO_STRIDE);

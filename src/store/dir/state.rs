@@ -49,6 +49,9 @@ pub(super) struct LedgerState {
     pub(super) transfers: Vec<Transfer>,
     /// In a witness, the directory that last committed to it.
     pub(super) holder: Holder,
+    /// Rises whenever indices are given back. A record with a lower count may lack indices that
+    /// have come back since.
+    pub(super) returns: u64,
 }
 
 /// The key directory that a witness lets sign: see [`holder`](super::holder).
@@ -112,6 +115,7 @@ impl LedgerState {
             origin: Origin::Own,
             transfers: Vec::new(),
             holder: Holder::default(),
+            returns: 0,
         })
     }
 
@@ -130,6 +134,7 @@ impl LedgerState {
             Field::Sized(&transfers),
             Field::Sized(self.holder.path.as_bytes()),
             Field::Fixed(&self.holder.volume.to_be_bytes()),
+            Field::Fixed(&self.returns.to_be_bytes()),
         ])
     }
 
@@ -163,6 +168,7 @@ impl LedgerState {
             state.transfers.push(Transfer::decode(&mut transfers)?);
         }
         state.holder = Holder { path: text(body.sized()?)?, volume: body.uint(8)? };
+        state.returns = counter(&mut body)?;
         body.0.is_empty().then_some(state)
     }
 
@@ -180,6 +186,7 @@ impl LedgerState {
             origin: Origin::Own,
             transfers: Vec::new(),
             holder: Holder::default(),
+            returns: 0,
         })
     }
 }

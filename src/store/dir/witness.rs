@@ -160,6 +160,14 @@ pub(super) fn in_state_directory(ledger: &StateFile) -> Result<Option<PathBuf>> 
 
 /// How many indices `ledger` offers that `witness` has seen go.
 pub(super) fn indices_gone(witness: &StateFile, ledger: &StateFile) -> u64 {
+    // A witness from a backup may lack indices only because they were reserved at the time. The
+    // ledger has given some back since, and the witness as it was then had nothing against it.
+    let predates_a_return = witness.standing() != Standing::Original
+        && witness.state.generation == ledger.state.generation
+        && witness.state.returns < ledger.state.returns;
+    if predates_a_return {
+        return 0;
+    }
     ledger.state.unused.beyond(&witness.state.unused)
 }
 
