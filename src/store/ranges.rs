@@ -32,6 +32,11 @@ impl Ranges {
         self.ranges.iter().map(|range| range.end - range.start).sum()
     }
 
+    #[cfg(feature = "postgres")]
+    pub(super) fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
+    }
+
     pub(super) fn first(&self) -> Option<u64> {
         self.ranges.first().map(|range| range.start)
     }
@@ -128,7 +133,7 @@ impl Ranges {
 
     #[cfg(feature = "postgres")]
     pub(super) fn overlaps(&self, range: &Range<u64>) -> bool {
-        self.intersection(&range.clone().into()).count() > 0
+        !self.intersection(&range.clone().into()).is_empty()
     }
 
     /// How many of these indices `other` lacks.

@@ -257,7 +257,7 @@ fn a_dump_of_version_2_opens_and_is_known_for_a_restore() {
     let holdings = database.holdings(FIXTURE_KEY).unwrap();
     assert_eq!(holdings.imported, [0..10, 10..100]);
     assert!(holdings.resumes_by_itself && !holdings.can_resume);
-    assert_eq!(database.retire(FIXTURE_KEY).unwrap(), std::slice::from_ref(&(17..100)));
+    assert_eq!(database.retire(FIXTURE_KEY).unwrap(), [12..14, 17..100]);
 }
 
 #[test]

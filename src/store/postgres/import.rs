@@ -14,8 +14,8 @@
 use alloc::{format, vec::Vec};
 use core::ops::Range;
 
+use super::row::{ImportId, Row, new_import_id};
 use super::session::refusal;
-use super::table::{ImportId, Row, new_import_id};
 use super::{Database, schema};
 use crate::error::{Error, Result, StoreErrorKind};
 use crate::ledger::{KeyId, Ledger};
@@ -88,7 +88,7 @@ impl Database {
                 let row = Row {
                     awaited: true,
                     resumes_by_itself,
-                    ..table.new_row(range.clone(), import)
+                    ..Row::new(range.clone(), table.identity.clone(), import)
                 };
                 table.insert(key, &row).await?;
                 table.post_sentinel(&row).await?;

@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::deadline::{FIRST_ALLOWANCE, Limits};
 use super::memory::{doubt_if_forgotten, memory_of};
 use super::session::{Attempt, Failure, Session, no_resources, refusal};
-use super::table::{Doubt, Row, Table};
+use super::table::{Doubt, Table};
 use super::{Database, Holdings, schema};
 use crate::error::{Error, Result, StoreErrorKind};
 use crate::ledger::{Interruption, KeyId, Ledger};
@@ -130,16 +130,15 @@ impl PostgresLedger {
             doubt_if_forgotten(memory, table, self.key, &mut rows).await?;
         }
         let doubt = table.worst_doubt(&rows);
-        let can_lease =
-            |row: &&mut Row| !row.awaited && (self.floor..row.range.end).contains(&row.next);
         let mut lease = None;
-        if doubt == Doubt::None
-            && let Some(row) = rows.iter_mut().find(can_lease)
-        {
-            let first = row.next;
-            row.next = row.range.end.min(first.saturating_add(count.get()));
-            table.update(self.key, row).await?;
-            lease = Some(first..row.next);
+        if doubt == Doubt::None {
+            for row in rows.iter_mut().filter(|row| !row.awaited) {
+                lease = row.lease(self.floor, count);
+                if lease.is_some() {
+                    table.update(self.key, row).await?;
+                    break;
+                }
+            }
         }
         Ok(LeaseOutcome {
             lease,

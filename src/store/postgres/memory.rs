@@ -1,7 +1,8 @@
 //! Comparing the database with what a replica remembers of it, to notice a restore.
 
+use super::row::Row;
 use super::session::Attempt;
-use super::table::{Doubt, Row, Table};
+use super::table::{Doubt, Table};
 use super::{Database, schema};
 use crate::error::Result;
 use crate::ledger::KeyId;
@@ -16,7 +17,7 @@ impl Database {
     pub fn compare_with_replica(&mut self, dir: &KeyDir) -> Result<()> {
         let key = dir.info()?.key_id;
         let memory = dir.recall(key)?;
-        if memory.leased.count() == 0 {
+        if memory.leased.is_empty() {
             return Ok(());
         }
         self.session.run(async |transaction| {
@@ -32,28 +33,41 @@ pub(super) fn memory_of(rows: &[Row]) -> LeaseMemory {
     let mut memory = LeaseMemory::default();
     for row in rows.iter().filter(|row| !row.awaited) {
         memory.imported = memory.imported.union(&row.range.clone().into());
-        memory.leased = memory.leased.union(&(row.range.start..row.next).into());
+        memory.leased = memory.leased.union(&row.ever_leased());
+        if row.retaken > 0 {
+            memory.retaken.insert(row.range.start, row.retaken);
+        }
     }
     memory
 }
 
 /// Marks `rows` as restored if they have forgotten a lease that is in `memory`, which must be from
 /// before they were locked.
-///
-/// Others may then have leased from any row that there was before. One that has been imported
-/// since is sound.
 pub(super) async fn doubt_if_forgotten(
     memory: &LeaseMemory,
     table: &Table<'_>,
     key: KeyId,
     rows: &mut [Row],
 ) -> Attempt<()> {
-    if !memory.knows_more_than(&memory_of(rows)) {
-        return Ok(());
+    if memory.knows_more_than(&memory_of(rows)) {
+        mark_as_restored(memory, table, key, rows).await?;
     }
+    Ok(())
+}
+
+/// Records that the database has forgotten a lease of the replica that has `memory`.
+///
+/// Others may then have leased from any row that there was before. One that has been imported
+/// since is sound. A row that is fully leased is marked too, so that it takes nothing back.
+pub(super) async fn mark_as_restored(
+    memory: &LeaseMemory,
+    table: &Table<'_>,
+    key: KeyId,
+    rows: &mut [Row],
+) -> Attempt<()> {
     for row in rows {
-        let is_open = !row.unused().is_empty() && table.doubt(row) != Doubt::Restore;
-        if is_open && memory.imported.overlaps(&row.range) {
+        let is_known_as_restored = table.doubt_even_if_used_up(row) == Doubt::Restore;
+        if !is_known_as_restored && memory.imported.overlaps(&row.range) {
             row.server = Row::ROLLED_BACK.into();
             table.update(key, row).await?;
         }

@@ -8,10 +8,11 @@ use alloc::{format, string::String, vec, vec::Vec};
 use tokio_postgres::Transaction;
 use tokio_postgres::types::Type;
 
+use super::row::Row;
 use super::schema::{Catalogue, FoundTable, RANGES, SENTINELS, VERSION_1, create_tables};
 use super::server::Server;
 use super::session::{Attempt, refusal_with};
-use super::table::{Row, SENTINEL_FACTS, Table, Values, WRITER};
+use super::table::{SENTINEL_FACTS, Table, Values, WRITER};
 use crate::error::{Result, StoreErrorKind};
 use crate::store::advice::{Action, Remedy};
 
@@ -142,7 +143,7 @@ impl<'a> OldTable<'a> {
             "WITH copied AS (
                 INSERT INTO {RANGES}
                 SELECT key_id, start, next_index, end_index, CASE server WHEN $1 THEN $2 ELSE $3 END,
-                    {WRITER}, {IMPORT_ID}, false, false
+                    {WRITER}, {IMPORT_ID}, false, false, ''::bytea, 0
                 FROM (SELECT *, first_index AS start FROM {}) AS old_row
                 WHERE NOT EXISTS (SELECT FROM {RANGES} AS new_row WHERE {OVERLAP})
                 RETURNING import_id
@@ -168,7 +169,7 @@ impl<'a> OldTable<'a> {
         let statement = format!(
             "INSERT INTO {RANGES}
             SELECT key_id, start, greatest(start, least(next_index, stop)), stop, $1,
-                {WRITER}, {IMPORT_ID}, false, false
+                {WRITER}, {IMPORT_ID}, false, false, ''::bytea, 0
             FROM {} AS old_row,
                 LATERAL (
                     SELECT old_row.first_index AS start

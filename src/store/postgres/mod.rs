@@ -13,7 +13,7 @@
 //!
 //! // On each replica, with a copy of that directory:
 //! let ledger = Database::connect(address)?.into_ledger(KeyDir::new("replica")?.info()?.key_id)?;
-//! let mut signer = Signer::open_replica("replica", ledger, Options::new().reserve(1024))?;
+//! let mut signer = Signer::open_replica("replica", ledger, Options::new())?;
 //! # Ok::<(), winterleaf::Error>(())
 //! ```
 
@@ -23,6 +23,7 @@ mod import;
 mod ledger;
 mod memory;
 mod migration;
+mod row;
 mod schema;
 mod server;
 mod session;
@@ -32,9 +33,10 @@ use alloc::{vec, vec::Vec};
 use core::{ops::Range, time::Duration};
 
 pub use self::ledger::PostgresLedger;
+use self::row::Row;
 use self::schema::Catalogue;
 use self::session::{Session, refusal, refusal_with};
-use self::table::{Doubt, Row, Table};
+use self::table::{Doubt, Table};
 use crate::error::{Error, Result, StoreErrorKind};
 use crate::ledger::KeyId;
 use crate::store::advice::{Action, Remedy, extend_cause};
@@ -57,7 +59,7 @@ pub struct Database {
 pub struct Holdings {
     /// Every range that was ever imported.
     pub imported: Vec<Range<u64>>,
-    /// The indices that have not been leased.
+    /// The indices that have not been leased, or have been given back.
     pub unused: Vec<Range<u64>>,
     /// Those that may have been leased before a restore or a failover. While there are any, nothing
     /// is leased.
@@ -115,7 +117,8 @@ impl Database {
             if table.worst_doubt(&rows) == Doubt::Restore {
                 return Err(stopped_by(Doubt::Restore).into());
             }
-            for row in rows.iter().filter(|row| !row.has_sentinel && !row.unused().is_empty()) {
+            // A row that is fully leased needs a sentinel too, to take indices back.
+            for row in rows.iter().filter(|row| !row.has_sentinel && !row.is_retired()) {
                 table.post_sentinel(row).await?;
             }
             Ok(Holdings::new(&table, &rows).doubtful)
@@ -149,6 +152,8 @@ impl Database {
     /// on from whatever is imported afterwards. That includes those from before a crash, even if
     /// leasing has [resumed by itself](Self::resume_by_itself).
     ///
+    /// What replicas have leased from the same imports can no longer be given back.
+    ///
     /// # Errors
     ///
     /// [`Unsupported`](StoreErrorKind::Unsupported) if release 0.1.0 has made a table that this
@@ -156,7 +161,8 @@ impl Database {
     pub fn retire(&mut self, key: KeyId) -> Result<Vec<Range<u64>>> {
         // Whoever calls this knows of a restore, so resuming by itself does not count here.
         self.give_up(key, |table, row| {
-            table.doubt(&Row { resumes_by_itself: false, ..row.clone() }) != Doubt::None
+            let row = Row { resumes_by_itself: false, ..row.clone() };
+            table.doubt_even_if_used_up(&row) != Doubt::None
         })
     }
 
@@ -164,7 +170,7 @@ impl Database {
     /// nothing shows, such as that of a stopped server's files, before any replica connects.
     /// It fails as [`retire`](Self::retire) does.
     pub fn retire_all(&mut self, key: KeyId) -> Result<Vec<Range<u64>>> {
-        self.give_up(key, |_, row| !row.unused().is_empty())
+        self.give_up(key, |_, _| true)
     }
 
     fn give_up(
@@ -176,11 +182,11 @@ impl Database {
             let table = schema::open(transaction).await?;
             let mut given_up = Vec::new();
             for mut row in table.lock(key).await? {
-                if !is_chosen(&table, &row) {
+                if row.is_retired() || !is_chosen(&table, &row) {
                     continue;
                 }
                 if !row.awaited {
-                    given_up.push(row.unused());
+                    given_up.extend_from_slice(row.unused().as_slice());
                 }
                 row.give_up();
                 table.update(key, &row).await?;
@@ -207,18 +213,19 @@ impl Holdings {
         let mut holdings = Self {
             can_resume: table.worst_doubt(all_rows) == Doubt::CrashOrRestore,
             resumes_by_itself: all_rows.iter().any(|row| row.resumes_by_itself),
-            awaited: all_rows.iter().filter(|row| row.awaited).map(Row::unused).collect(),
             ..Self::default()
         };
-        for row in all_rows.iter().filter(|row| !row.awaited) {
-            holdings.imported.push(row.range.clone());
-            if row.unused().is_empty() {
+        for row in all_rows {
+            if row.awaited {
+                holdings.awaited.push(row.range.clone());
                 continue;
             }
-            match table.doubt(row) {
-                Doubt::None => holdings.unused.push(row.unused()),
-                Doubt::CrashOrRestore | Doubt::Restore => holdings.doubtful.push(row.unused()),
-            }
+            holdings.imported.push(row.range.clone());
+            let list = match table.doubt(row) {
+                Doubt::None => &mut holdings.unused,
+                Doubt::CrashOrRestore | Doubt::Restore => &mut holdings.doubtful,
+            };
+            list.extend_from_slice(row.unused().as_slice());
         }
         holdings
     }

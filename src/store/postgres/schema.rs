@@ -41,6 +41,8 @@ const CREATE_RANGES: &str = "
         import_id bytea NOT NULL,
         awaited boolean NOT NULL,
         resumes_by_itself boolean NOT NULL,
+        returned bytea NOT NULL,
+        retaken numeric(39) NOT NULL,
         PRIMARY KEY (key_id, first_index),
         CHECK (0 <= first_index AND first_index <= next_index AND next_index <= end_index)
     )";

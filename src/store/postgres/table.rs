@@ -11,15 +11,17 @@
 //! Indices go up to 2^64 - 1, which no integer type of PostgreSQL holds, so they travel as text.
 
 use alloc::{format, string::String, string::ToString, vec::Vec};
-use core::ops::Range;
+use core::str::FromStr;
 
 use tokio_postgres::Transaction;
 use tokio_postgres::types::{ToSql, Type};
 
+use super::row::Row;
 use super::server::Server;
 use super::session::{Attempt, Failure, refusal};
-use crate::error::{Error, Result, StoreErrorKind};
+use crate::error::StoreErrorKind;
 use crate::ledger::KeyId;
+use crate::store::ranges::Ranges;
 
 /// Reads the rows of the key `$1`. It skips an empty row, which is what is left of an import that
 /// was given up.
@@ -28,7 +30,7 @@ use crate::ledger::KeyId;
 /// between. On Aurora, which `$2` stands for, it counts only until the server restarts.
 const READ: &str = "
     SELECT first_index::text, next_index::text, end_index::text, server, import_id, awaited,
-        resumes_by_itself,
+        resumes_by_itself, returned, retaken::text,
         xmin::text::bigint = writer AS is_as_written,
         EXISTS (
             SELECT FROM winterleaf_sentinels_v2 AS sentinel
@@ -51,7 +53,7 @@ pub(super) const SENTINEL_FACTS: &str =
 fn insert_statement() -> String {
     format!(
         "INSERT INTO winterleaf_ranges_v2
-        VALUES ($1, $2::numeric, $3::numeric, $4::numeric, $5, {WRITER}, $6, $7, $8)"
+        VALUES ($1, $2::numeric, $3::numeric, $4::numeric, $5, {WRITER}, $6, $7, $8, $9, $10::numeric)"
     )
 }
 
@@ -59,34 +61,10 @@ fn update_statement() -> String {
     format!(
         "UPDATE winterleaf_ranges_v2
         SET next_index = $3::numeric, end_index = $4::numeric, server = $5, writer = {WRITER},
-            import_id = $6, awaited = $7, resumes_by_itself = $8
+            import_id = $6, awaited = $7, resumes_by_itself = $8, returned = $9,
+            retaken = $10::numeric
         WHERE key_id = $1 AND first_index = $2::numeric"
     )
-}
-
-/// Random, and the same as the target of the transfer that the key directory records.
-pub(super) type ImportId = [u8; 16];
-
-pub(super) fn new_import_id() -> Result<ImportId> {
-    let mut id = [0; 16];
-    getrandom::fill(&mut id).map_err(|_| Error::Random)?;
-    Ok(id)
-}
-
-/// One imported range.
-#[derive(Clone)]
-pub(super) struct Row {
-    pub(super) range: Range<u64>,
-    /// The indices below it have been leased or retired.
-    pub(super) next: u64,
-    /// The identity of the server that it was imported to.
-    pub(super) server: String,
-    pub(super) import: ImportId,
-    /// Whether its indices may still be in the key directory. None is leased until they have left it.
-    pub(super) awaited: bool,
-    /// Whether its operator has said that a missing sentinel always means a crash.
-    pub(super) resumes_by_itself: bool,
-    pub(super) has_sentinel: bool,
 }
 
 /// Why some of a row's unused indices may have been leased.
@@ -98,24 +76,6 @@ pub(super) enum Doubt {
     Restore,
 }
 
-impl Row {
-    /// In the place of a server's identity, it marks a row that is known to have been restored.
-    pub(super) const ROLLED_BACK: &str = "rolled back";
-
-    pub(super) fn unused(&self) -> Range<u64> {
-        self.next..self.range.end
-    }
-
-    /// Gives up the indices that are left. An awaited row keeps no claim to its range, which its
-    /// key directory may yet import again.
-    pub(super) fn give_up(&mut self) {
-        if self.awaited {
-            self.range.end = self.range.start;
-        }
-        self.next = self.range.end;
-    }
-}
-
 /// The table of ranges, within one transaction.
 pub(super) struct Table<'a> {
     pub(super) transaction: &'a Transaction<'a>,
@@ -124,12 +84,16 @@ pub(super) struct Table<'a> {
 }
 
 impl Table<'_> {
+    /// The doubt about the unused indices of `row`. There is none if it has none.
     pub(super) fn doubt(&self, row: &Row) -> Doubt {
+        if row.unused().is_empty() { Doubt::None } else { self.doubt_even_if_used_up(row) }
+    }
+
+    /// The doubt that any unused index in `row` would be under, such as one that is given back.
+    pub(super) fn doubt_even_if_used_up(&self, row: &Row) -> Doubt {
         // Resuming by itself is for a crash, so it needs a server on which a failover shows.
         let resumes = row.resumes_by_itself && self.server.shows_failover;
-        if row.unused().is_empty() {
-            Doubt::None
-        } else if row.server != self.identity {
+        if row.server != self.identity {
             Doubt::Restore
         } else if row.has_sentinel || resumes {
             Doubt::None
@@ -142,18 +106,6 @@ impl Table<'_> {
     pub(super) fn worst_doubt(&self, rows: &[Row]) -> Doubt {
         let doubts = rows.iter().filter(|row| !row.awaited).map(|row| self.doubt(row));
         doubts.max().unwrap_or(Doubt::None)
-    }
-
-    pub(super) fn new_row(&self, range: Range<u64>, import: ImportId) -> Row {
-        Row {
-            next: range.start,
-            range,
-            server: self.identity.clone(),
-            import,
-            awaited: false,
-            resumes_by_itself: false,
-            has_sentinel: false,
-        }
     }
 
     /// The rows of `key` in ascending order, without waiting for anyone who is changing them.
@@ -170,8 +122,10 @@ impl Table<'_> {
         let read = |stored: &tokio_postgres::Row| {
             let is_as_written: bool = stored.try_get("is_as_written")?;
             Ok(Row {
-                range: index(stored, "first_index")?..index(stored, "end_index")?,
-                next: index(stored, "next_index")?,
+                range: number(stored, "first_index")?..number(stored, "end_index")?,
+                next: number(stored, "next_index")?,
+                returned: Ranges::decode(stored.try_get("returned")?).ok_or_else(altered)?,
+                retaken: number(stored, "retaken")?,
                 // Our next update would make the row look as written, so it must store the mark.
                 server: if is_as_written {
                     stored.try_get("server")?
@@ -189,8 +143,7 @@ impl Table<'_> {
         let stored = self.transaction.query_typed(query, values).await?;
         let rows = stored.iter().map(read).collect::<Attempt<Vec<Row>>>()?;
         let are_apart = rows.is_sorted_by(|a, b| a.range.end <= b.range.start);
-        let is_sound = |row: &Row| (row.range.start..=row.range.end).contains(&row.next);
-        if are_apart && rows.iter().all(is_sound) { Ok(rows) } else { Err(altered()) }
+        if are_apart && rows.iter().all(Row::is_consistent) { Ok(rows) } else { Err(altered()) }
     }
 
     /// Adds `row`. The caller has made sure that it overlaps no other, but an empty one may be
@@ -211,6 +164,8 @@ impl Table<'_> {
         let first = row.range.start.to_string();
         let next = row.next.to_string();
         let end = row.range.end.to_string();
+        let returned = row.returned.encode();
+        let retaken = row.retaken.to_string();
         let values: Values<'_> = &[
             (&&key.0[..], Type::BYTEA),
             (&first, Type::TEXT),
@@ -220,6 +175,8 @@ impl Table<'_> {
             (&&row.import[..], Type::BYTEA),
             (&row.awaited, Type::BOOL),
             (&row.resumes_by_itself, Type::BOOL),
+            (&returned, Type::BYTEA),
+            (&retaken, Type::TEXT),
         ];
         Ok(self.transaction.execute_typed(statement, values).await?)
     }
@@ -235,7 +192,7 @@ impl Table<'_> {
 
 pub(super) type Values<'a> = &'a [(&'a (dyn ToSql + Sync), Type)];
 
-fn index(row: &tokio_postgres::Row, column: &str) -> Attempt<u64> {
+fn number<N: FromStr>(row: &tokio_postgres::Row, column: &str) -> Attempt<N> {
     row.try_get::<_, &str>(column)?.parse().map_err(|_| altered())
 }
 
