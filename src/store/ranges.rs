@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::{cmp::Reverse, fmt, ops::Range};
 
 use crate::bytes::Reader;
+use crate::ledger::Unused;
 
 /// A set of indices.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -179,6 +180,12 @@ impl fmt::Display for Ranges {
 impl From<Range<u64>> for Ranges {
     fn from(range: Range<u64>) -> Self {
         if range.is_empty() { Self::default() } else { Self { ranges: [range].into() } }
+    }
+}
+
+impl From<&Unused> for Ranges {
+    fn from(unused: &Unused) -> Self {
+        Self { ranges: unused.ranges().into() }
     }
 }
 

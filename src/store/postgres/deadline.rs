@@ -30,6 +30,8 @@ pub(super) struct Limits {
     pub(super) allowance: Duration,
     /// For the whole attempt.
     pub(super) total: Duration,
+    /// An interruption ends the attempt only once it has lasted so long.
+    pub(super) grace: Duration,
 }
 
 pub(super) struct Deadline {
@@ -64,14 +66,14 @@ impl Deadline {
         self.end.set(self.start.elapsed().saturating_add(time).min(self.limits.total));
     }
 
-    /// Runs `work` until it ends, the deadline passes, or `interruption` is raised.
+    /// Runs `work` until it ends, the deadline passes, or `interruption` is raised and the grace is over.
     pub(super) async fn enforce<T>(
         &self,
         interruption: &Interruption,
         work: impl Future<Output = Attempt<T>>,
     ) -> Attempt<T> {
         let mut work = pin!(work);
-        while !interruption.is_raised() {
+        while !interruption.is_raised() || self.start.elapsed() < self.limits.grace {
             let left = self.end.get().checked_sub(self.start.elapsed()).ok_or(Failure::Late)?;
             if let Ok(result) = timeout(left.min(POLL_INTERVAL), &mut work).await {
                 return result;

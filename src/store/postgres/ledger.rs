@@ -1,4 +1,4 @@
-//! One replica's ledger: it leases, remembers what it has seen, and keeps its count fresh.
+//! One replica's ledger: it leases and gives back, remembers what it has seen, and keeps its count fresh.
 
 use alloc::{sync::Arc, sync::Weak, vec::Vec};
 use core::{num::NonZeroU64, ops::Range, time::Duration};
@@ -7,13 +7,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::deadline::{FIRST_ALLOWANCE, Limits};
+use super::give_back::{self, Cause, Loss, Offer};
 use super::memory::{doubt_if_forgotten, memory_of};
 use super::session::{Attempt, Failure, Session, no_resources, refusal};
 use super::table::{Doubt, Table};
 use super::{Database, Holdings, schema};
 use crate::error::{Error, Result, StoreErrorKind};
-use crate::ledger::{Interruption, KeyId, Ledger};
+use crate::ledger::{Interruption, KeyId, Ledger, Unused, other_key};
 use crate::store::dir::{KeyDir, LeaseMemory};
+use crate::store::ranges::Ranges;
 
 /// How old the count of what remains may get before the database is asked again.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
@@ -21,10 +23,18 @@ const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
 /// A server that has refused us, as after a change of password, is not asked again for this long.
 const PAUSE_AFTER_REFUSAL: Duration = Duration::from_secs(30);
 
+/// How long a signer that closes waits for the database to take its indices back.
+const CLOSING_LIMIT: Duration = Duration::from_secs(2);
+
 /// One replica's view of a key's indices in a [`Database`]. Each reservation is a lease.
 ///
 /// A lease whose commit is in doubt is never used. While the database answers,
 /// [`remaining`](Ledger::remaining) is at most 2 seconds old: a thread asks when no lease has.
+///
+/// A signer that closes [gives back](Ledger::give_back) what it has not used, and waits at most 2
+/// seconds for that. Each lease lies above the last one, so indices that others give back below it
+/// wait for the next signer that opens. They count as remaining. When only they are left, a lease
+/// fails with [`IndexCount`](StoreErrorKind::IndexCount), and not with [`Exhausted`](Error::Exhausted).
 ///
 /// It remembers what had been leased when it last leased, and stops every replica if the database
 /// has forgotten any of that. [`Signer::open_replica`](crate::Signer::open_replica) keeps that
@@ -43,7 +53,7 @@ pub struct PostgresLedger {
 struct Shared {
     session: Mutex<Session>,
     view: Mutex<View>,
-    /// Raised while a lease waits for the session, and when the ledger is dropped.
+    /// Raised while the ledger waits for the session, and when the ledger is dropped.
     stop_counting: Interruption,
 }
 
@@ -51,6 +61,24 @@ struct Shared {
 struct View {
     unused: Vec<Range<u64>>,
     taken_at: Instant,
+    /// Whether a lease has failed since then, so that the database is probably down.
+    has_failed_since: bool,
+}
+
+impl View {
+    fn new(unused: Vec<Range<u64>>) -> Self {
+        Self { unused, taken_at: Instant::now(), has_failed_since: false }
+    }
+}
+
+impl Shared {
+    /// Takes the session. The thread that counts may hold it, and must give it up at once.
+    fn claim_session(&self) -> MutexGuard<'_, Session> {
+        self.stop_counting.set(true);
+        let session = lock(&self.session);
+        self.stop_counting.set(false);
+        session
+    }
 }
 
 /// What one transaction of a lease found and did.
@@ -70,7 +98,7 @@ impl Database {
         }
         let shared = Arc::new(Shared {
             session: Mutex::new(self.session),
-            view: Mutex::new(View { unused, taken_at: Instant::now() }),
+            view: Mutex::new(View::new(unused)),
             stop_counting: Interruption::default(),
         });
         let weak = Arc::downgrade(&shared);
@@ -97,7 +125,7 @@ fn keep_count_fresh(shared: &Weak<Shared>, key: KeyId) {
             continue;
         }
         let mut session = lock(&shared.session);
-        let limits = Limits { allowance, total: session.timeout };
+        let limits = Limits { allowance, total: session.timeout, grace: Duration::ZERO };
         let counted = session.attempt(limits, &shared.stop_counting, async |transaction| {
             let table = schema::open(transaction).await?;
             let rows = table.read(key).await?;
@@ -105,7 +133,7 @@ fn keep_count_fresh(shared: &Weak<Shared>, key: KeyId) {
         });
         match counted {
             Ok(holdings) => {
-                *lock(&shared.view) = View { unused: holdings.unused, taken_at: Instant::now() };
+                *lock(&shared.view) = View::new(holdings.unused);
                 allowance = FIRST_ALLOWANCE;
             }
             Err(Failure::Late) => allowance = allowance.saturating_mul(2).min(session.timeout),
@@ -116,9 +144,15 @@ fn keep_count_fresh(shared: &Weak<Shared>, key: KeyId) {
 }
 
 impl PostgresLedger {
+    /// The memory in the replica's directory, to which other processes may have added.
+    fn saved_memory(&self) -> Result<LeaseMemory> {
+        match &self.dir {
+            Some(dir) => dir.recall(self.key),
+            None => Ok(LeaseMemory::default()),
+        }
+    }
+
     /// Takes up to `count` indices in the transaction of `table`, unless any row is in doubt.
-    ///
-    /// `saved` is the memory in the replica's directory, to which other processes may have added.
     async fn lease(
         &self,
         table: &Table<'_>,
@@ -167,21 +201,15 @@ impl Ledger for PostgresLedger {
     }
 
     fn reserve(&mut self, count: NonZeroU64) -> Result<Range<u64>> {
-        let saved = match &self.dir {
-            Some(dir) => dir.recall(self.key)?,
-            None => LeaseMemory::default(),
-        };
-        // The thread that counts may hold the session, and must give it up at once.
-        self.shared.stop_counting.set(true);
-        let mut session = lock(&self.shared.session);
-        self.shared.stop_counting.set(false);
-        let outcome = session.run(async |transaction| {
+        let saved = self.saved_memory()?;
+        let mut session = self.shared.claim_session();
+        let leased = session.run(async |transaction| {
             let table = schema::open(transaction).await?;
             self.lease(&table, &saved, count).await
-        })?;
+        });
+        let outcome = leased.inspect_err(|_| lock(&self.shared.view).has_failed_since = true)?;
         let is_exhausted = outcome.holdings.unused.is_empty();
-        *lock(&self.shared.view) =
-            View { unused: outcome.holdings.unused, taken_at: Instant::now() };
+        *lock(&self.shared.view) = View::new(outcome.holdings.unused);
         drop(session);
 
         let Some(lease) = outcome.lease else {
@@ -189,7 +217,8 @@ impl Ledger for PostgresLedger {
                 Doubt::None if is_exhausted => Error::Exhausted,
                 Doubt::None => refusal(
                     StoreErrorKind::IndexCount,
-                    "all indices that are left lie below those that this signer has used; open it again",
+                    "all indices that are left were given back or imported below this signer's \
+                     last lease, and it cannot go back; close it and open it again",
                 ),
                 doubt => super::stopped_by(doubt),
             });
@@ -200,6 +229,30 @@ impl Ledger for PostgresLedger {
             dir.remember(self.key, &self.memory);
         }
         Ok(lease)
+    }
+
+    fn takes_back(&self) -> bool {
+        true
+    }
+
+    fn give_back(&mut self, unused: Unused) -> Result<()> {
+        if unused.key_id() != self.key {
+            return Err(other_key());
+        }
+        let indices = Ranges::from(&unused);
+        if lock(&self.shared.view).has_failed_since {
+            return give_back::report(&[Loss::new(indices, Cause::Unreachable)]);
+        }
+        let saved = self.saved_memory().map_err(|cause| give_back::unconfirmed(&indices, cause))?;
+        let offer = Offer { key: self.key, indices: &indices, memory: &self.memory, saved: &saved };
+        let mut session = self.shared.claim_session();
+        // A second commit could return indices that another replica has used since the first.
+        let committed = session.run_at_most_once(CLOSING_LIMIT, async |transaction| {
+            let table = schema::open(transaction).await?;
+            offer.put_into(&table).await
+        });
+        let losses = committed.map_err(|cause| give_back::unconfirmed(&indices, cause))?;
+        give_back::report(&losses)
     }
 
     fn remember_in(&mut self, dir: &Path) -> Result<()> {

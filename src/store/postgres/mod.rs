@@ -19,6 +19,7 @@
 
 mod address;
 mod deadline;
+mod give_back;
 mod import;
 mod ledger;
 mod memory;

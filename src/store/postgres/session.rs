@@ -1,6 +1,7 @@
 //! Running transactions from blocking code, with a deadline, over a connection that may break.
 
 use alloc::{format, string::String, string::ToString, vec::Vec};
+use core::sync::atomic::{AtomicBool, Ordering};
 use core::{error::Error as _, fmt::Display, time::Duration};
 use std::io;
 use std::time::Instant;
@@ -23,6 +24,10 @@ const LIMIT_IDLENESS: &str = "SET LOCAL idle_in_transaction_session_timeout = '2
 
 /// How long a call may take, unless [`Database::timeout`](super::Database::timeout) says otherwise.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A call that is younger than this is not interrupted. A sound server ends a lease sooner, and a
+/// shutdown that broke it off would lose its indices.
+const GRACE: Duration = Duration::from_millis(500);
 
 /// The pause between two attempts starts at this, and doubles up to [`LONGEST_PAUSE`].
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
@@ -153,18 +158,50 @@ impl Session {
         &mut self,
         work: impl AsyncFn(&Transaction<'_>) -> Attempt<T> + Sync,
     ) -> Result<T> {
+        self.retry(self.timeout, FIRST_ALLOWANCE, || true, work)
+    }
+
+    /// [`run`](Self::run) for `work` that must never be committed twice, and within `limit`. It
+    /// tries again only after a failure that came before any commit was sent.
+    pub(super) fn run_at_most_once<T: Send>(
+        &mut self,
+        limit: Duration,
+        work: impl AsyncFn(&Transaction<'_>) -> Attempt<T> + Sync,
+    ) -> Result<T> {
+        let may_have_committed = AtomicBool::new(false);
+        let may_retry = || !may_have_committed.load(Ordering::SeqCst);
+        // A connection that was dropped in silence must leave time for a new one.
+        let first_allowance = limit / 3;
+        self.retry(limit.min(self.timeout), first_allowance, may_retry, async |transaction| {
+            let result = work(transaction).await?;
+            // `transact` sends the commit only after this has returned.
+            may_have_committed.store(true, Ordering::SeqCst);
+            Ok(result)
+        })
+    }
+
+    /// Makes attempts at `work` until one is confirmed, `timeout` is over, or `may_retry` forbids it.
+    fn retry<T: Send>(
+        &mut self,
+        timeout: Duration,
+        first_allowance: Duration,
+        may_retry: impl Fn() -> bool,
+        work: impl AsyncFn(&Transaction<'_>) -> Attempt<T> + Sync,
+    ) -> Result<T> {
         let interruption = Interruption::of_this_thread();
         let start = Instant::now();
-        let mut allowance = FIRST_ALLOWANCE;
+        let mut allowance = first_allowance;
         let mut pause = FIRST_PAUSE;
         loop {
-            let total = self.timeout.saturating_sub(start.elapsed());
-            let failure = match self.attempt(Limits { allowance, total }, &interruption, &work) {
+            let total = timeout.saturating_sub(start.elapsed());
+            let grace = GRACE.saturating_sub(start.elapsed());
+            let limits = Limits { allowance, total, grace };
+            let failure = match self.attempt(limits, &interruption, &work) {
                 Ok(result) => return Ok(result),
                 Err(Failure::Final(error)) => return Err(error),
                 Err(failure) => failure,
             };
-            if start.elapsed() + 2 * pause >= self.timeout {
+            if !may_retry() || start.elapsed() + 2 * pause >= timeout {
                 return Err(failure.into());
             }
             if let Failure::Late = failure {
