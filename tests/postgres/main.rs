@@ -4,6 +4,7 @@
 
 #![cfg(unix)]
 
+mod closing;
 mod cluster;
 mod jobs;
 mod logins;
@@ -15,6 +16,7 @@ mod tables;
 
 use std::num::NonZeroU64;
 use std::ops::Range;
+use std::time::Duration;
 
 use winterleaf::StoreErrorKind::{self, AlreadyExists, NotDurable, NotFound, RolledBack};
 use winterleaf::ledger::{KeyId, Ledger};
@@ -53,6 +55,12 @@ const SET: &str = "LMS_SHA256_M24_H10_W2";
 
 fn lease(ledger: &mut PostgresLedger, count: u64) -> Result<Range<u64>, Error> {
     ledger.reserve(NonZeroU64::new(count).unwrap())
+}
+
+/// Waits for `condition`, for far longer than it should take.
+fn eventually(condition: impl Fn() -> bool) {
+    let holds = |_| condition() || (std::thread::sleep(Duration::from_millis(20)), false).1;
+    assert!((0..3000).any(holds));
 }
 
 fn kind<T: std::fmt::Debug>(result: Result<T, Error>) -> StoreErrorKind {

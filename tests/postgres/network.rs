@@ -8,15 +8,9 @@ use winterleaf::{Error, Options, SharedSigner, Signer};
 
 use crate::cluster::{BACKUPS, Cluster};
 use crate::relay::{Fault, Relay};
-use crate::{SET, kind, lease, new_key, with_key};
+use crate::{SET, eventually, kind, lease, new_key, with_key};
 
 const BRIEFLY: Duration = Duration::from_secs(2);
-
-/// Waits for `condition`, for far longer than it should take.
-fn eventually(condition: impl Fn() -> bool) {
-    let holds = |_| condition() || (std::thread::sleep(Duration::from_millis(20)), false).1;
-    assert!((0..3000).any(holds));
-}
 
 #[test]
 #[ignore = "needs WINTERLEAF_POSTGRES_BIN"]
