@@ -158,15 +158,13 @@ fn clean_restarts_of_interleaved_replicas_lose_and_repeat_no_index() {
 #[ignore = "needs WINTERLEAF_POSTGRES_BIN"]
 fn a_shared_signer_that_is_shut_down_during_a_lease_loses_no_index() {
     let (cluster, _, id) = with_key(SET, 1024);
-    let mut signed = 0;
-    for _ in 0..10 {
+    for signed in 1..=10 {
         let options = Options::new().reserve(1).keep_ready(8);
         let signer = Signer::open_replica(cluster.path("key"), new_ledger(&cluster, id), options);
         let signer = SharedSigner::new(signer.unwrap()).unwrap();
         // The worker is still leasing for the other seven when this returns.
         signer.sign(b"message").unwrap();
         signer.shutdown();
-        signed += 1;
         assert_eq!(unused(&cluster, id), from_ref(&(signed..1024)));
     }
 }
