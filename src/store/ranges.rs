@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::{cmp::Reverse, fmt, ops::Range};
 
 use crate::bytes::Reader;
+use crate::ledger::Unused;
 
 /// A set of indices.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +31,11 @@ impl Ranges {
 
     pub(super) fn count(&self) -> u64 {
         self.ranges.iter().map(|range| range.end - range.start).sum()
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(super) fn is_empty(&self) -> bool {
+        self.ranges.is_empty()
     }
 
     pub(super) fn first(&self) -> Option<u64> {
@@ -128,7 +134,7 @@ impl Ranges {
 
     #[cfg(feature = "postgres")]
     pub(super) fn overlaps(&self, range: &Range<u64>) -> bool {
-        self.intersection(&range.clone().into()).count() > 0
+        !self.intersection(&range.clone().into()).is_empty()
     }
 
     /// How many of these indices `other` lacks.
@@ -174,6 +180,12 @@ impl fmt::Display for Ranges {
 impl From<Range<u64>> for Ranges {
     fn from(range: Range<u64>) -> Self {
         if range.is_empty() { Self::default() } else { Self { ranges: [range].into() } }
+    }
+}
+
+impl From<&Unused> for Ranges {
+    fn from(unused: &Unused) -> Self {
+        Self { ranges: unused.ranges().into() }
     }
 }
 
