@@ -20,6 +20,7 @@ use crate::bytes::MAX_N;
 use crate::error::{Error, Result, fault_unless};
 use crate::ledger::Permit;
 use crate::params::StatefulParams;
+use crate::scheme::Scheme;
 use crate::signature_bytes::Signature;
 use crate::tweak::{Position, TweakableHash};
 use crate::verify::{MessageDigest, PublicKeyRef};
@@ -32,7 +33,10 @@ use crate::wots::{ChainTable, OneTimeKeys, TabulatedKey, Wots};
 pub(crate) struct Draft<T: TweakableHash> {
     permit: Permit,
     key: OneTimeKey<T>,
-    signature: Vec<u8>,
+    scheme: Scheme,
+    /// Its randomiser is secret until the release. And if signing fails, or a glitch spoils it, it may
+    /// hold nodes that must stay secret.
+    signature: SecretBytes<Vec<u8>>,
     /// Where the randomiser is in `signature`.
     randomizer: Range<usize>,
     /// Where the one-time signature goes in `signature`.
@@ -76,7 +80,7 @@ impl<T: TweakableHash + Sync> Draft<T> {
         let leaf = params.locate(params.bottom(), index).leaf;
 
         // The upper layers, the headers and the bottom tree's authentication path.
-        let mut signature = trees.start_signature(index)?;
+        let mut signature = SecretBytes::new(trees.start_signature(index)?);
 
         let path = &signature[layout.path];
         let key = trees.forget_on_error(|trees| OneTimeKey::new(trees, leaf, path, early_auth))?;
@@ -89,6 +93,7 @@ impl<T: TweakableHash + Sync> Draft<T> {
         let mut draft = Box::new(Self {
             permit,
             key,
+            scheme: params.any().scheme(),
             signature,
             randomizer: layout.randomizer,
             ots: layout.ots,
@@ -98,11 +103,48 @@ impl<T: TweakableHash + Sync> Draft<T> {
         draft.first_message = Some(draft.start_message(&trees.tweak, &trees.secret.root)?);
         Ok(draft)
     }
+
+    /// Takes the randomiser under which `message` verifies soonest. A failure changes nothing.
+    ///
+    /// This is the bottom layer's. Those above are in the signature already, and never vary (rule 5).
+    #[cfg(feature = "std")]
+    pub(super) fn search_randomizer(
+        &mut self,
+        trees: &mut Trees<T>,
+        message: &[u8],
+        search: super::Search,
+    ) -> Result<()> {
+        let candidates = crate::tweak::Candidates {
+            position: self.position(),
+            ordinary: &self.signature[self.randomizer.clone()],
+            root: &trees.secret.root,
+            message,
+            numbers: 0..search.candidates(),
+        };
+        let OneTimeKey { tree, wots, .. } = &self.key;
+        let number = super::search::best_candidate(
+            &mut trees.builder,
+            &trees.tweak,
+            tree,
+            *wots,
+            &candidates,
+        )?;
+        let randomizer = candidates.randomizer(number);
+
+        self.signature[self.randomizer.clone()].copy_from_slice(&randomizer);
+        // This has absorbed the ordinary randomiser.
+        self.first_message = None;
+        Ok(())
+    }
 }
 
 impl<T: TweakableHash> Draft<T> {
     pub(super) fn index(&self) -> u64 {
         self.permit.index()
+    }
+
+    fn position(&self) -> Position {
+        Position { leaf: self.key.leaf, index: self.index() }
     }
 
     pub(super) fn has_table(&self) -> bool {
@@ -129,8 +171,7 @@ impl<T: TweakableHash> Draft<T> {
         if let Some(message) = self.first_message.take() {
             return Ok(message);
         }
-        let index = self.index();
-        let position = Position { leaf: self.key.leaf, index };
+        let position = self.position();
         let randomizer = &self.signature[self.randomizer.clone()];
         let digest =
             MessageDigest::start(tweak, &self.key.tree, position, randomizer, root).checked()?;
@@ -139,7 +180,7 @@ impl<T: TweakableHash> Draft<T> {
         if let Some(check) = &self.check {
             digest_for_check = Some(Box::new(check.start(tweak, &self.signature)?));
         }
-        Ok(Box::new(Message { index, digest, digest_for_check }))
+        Ok(Box::new(Message { index: position.index, digest, digest_for_check }))
     }
 
     /// Signs the message's digest, and releases the signature.
@@ -160,8 +201,7 @@ impl<T: TweakableHash> Draft<T> {
         // This fails in a forked child, which has a copy of its parent's draft.
         self.permit.redeem()?;
 
-        // A signature that fails, or that a glitch spoils, may hold nodes that must stay secret.
-        let mut signature = SecretBytes::new(self.signature);
+        let mut signature = self.signature;
         let ots = &mut signature[self.ots.clone()];
         match self.key.table.take() {
             Some(table) => {
@@ -177,7 +217,7 @@ impl<T: TweakableHash> Draft<T> {
         if self.key.leaf_is_wanted {
             deferred.keep_for_leaf(index, digest, &signature[self.ots]);
         }
-        Ok(Signature::with_index(signature.publish(), index))
+        Ok(Signature::from_signer(signature.publish(), self.scheme, index))
     }
 }
 

@@ -131,21 +131,41 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
 
     /// Signs `message` with the next index. If this fails, the index may be spent all the same.
     pub fn sign(&mut self, message: &[u8]) -> Result<Signature> {
+        let draft = self.next_draft()?;
+        self.sign_with(draft, message)
+    }
+
+    /// [`Signer::sign_searched`](crate::Signer::sign_searched).
+    #[cfg(feature = "std")]
+    pub fn sign_searched(&mut self, message: &[u8], search: super::Search) -> Result<Signature> {
+        if message.len() > search.max_message_len() {
+            return Err(Rule::SearchLength.into());
+        }
         let mut draft = self.next_draft()?;
+        match draft.search_randomizer(&mut self.trees, message, search) {
+            Ok(()) => self.sign_with(draft, message),
+            Err(Error::Cancelled) => {
+                // A search uses no one-time key, so the draft has released nothing.
+                self.ready.push_front(draft);
+                Err(Error::Cancelled)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn sign_with(&mut self, mut draft: Box<Draft<T>>, message: &[u8]) -> Result<Signature> {
         let tweak = &self.trees.tweak;
         let mut whole = draft.start_message(tweak, &self.trees.secret.root)?;
         whole.update(tweak, message);
         draft.finish(tweak, whole, &mut self.deferred)
     }
 
-    /// Starts to sign a message that will come in parts.
+    /// Spends the next index on a message that will come in parts.
     pub fn start(&mut self) -> Result<Signing<'_, P, T>> {
         let mut draft = self.next_draft()?;
         let tweak = &self.trees.tweak;
         let message = draft.start_message(tweak, &self.trees.secret.root)?;
-        self.ready.push_front(draft);
-        let Self { ready, deferred, .. } = self;
-        Ok(Signing { message, ready, tweak, deferred, params: PhantomData })
+        Ok(Signing { message, draft, tweak, deferred: &mut self.deferred, params: PhantomData })
     }
 
     fn next_draft(&mut self) -> Result<Box<Draft<T>>> {
@@ -187,7 +207,11 @@ impl<P: Copy, T: TweakableHash + Sync, L: Ledger> SigningKey<P, T, L> {
     pub(super) fn give_back(&mut self) -> Result<()> {
         let earliest = self.ready.front().map(|draft| draft.index());
         self.permits.give_back(self.ready.drain(..).map(Draft::into_permit))?;
-        earliest.map_or(Ok(()), |index| self.trees.go_back_to(index))
+        if let Some(index) = earliest {
+            // A cache that is of no use to the next opener costs only time.
+            let _ = self.trees.go_back_to(index);
+        }
+        Ok(())
     }
 
     #[cfg(feature = "std")]

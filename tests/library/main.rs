@@ -16,6 +16,7 @@ mod fork;
 mod formats;
 mod generation;
 mod key_directory;
+mod key_traits;
 mod known_answers;
 mod latency;
 mod ledgers;
@@ -28,15 +29,23 @@ mod oracle;
 mod parsing;
 #[cfg(feature = "pkix")]
 mod pkix;
+#[cfg(feature = "pkix")]
+mod pkix_signers;
 mod prepared_verifier;
 mod probe;
 #[cfg(feature = "research")]
 mod research;
+mod reservations;
+mod search;
 mod self_tests;
+#[cfg(feature = "serde")]
+mod serialization;
 mod shared;
 #[cfg(feature = "sphincs")]
 mod sphincs;
 mod strategies;
+mod streams;
+mod typed_keys;
 mod util;
 mod whole_keys;
 mod witness;

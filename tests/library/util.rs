@@ -41,6 +41,17 @@ pub fn next_index(signer: &mut Signer) -> u64 {
     key.parse(signature.as_ref()).unwrap().index.unwrap()
 }
 
+/// Signs once, and ends the signer in a way that releases its lock and gives nothing back.
+pub fn sign_and_crash(mut signer: Signer) -> u64 {
+    let index = next_index(&mut signer);
+    let crash = move || {
+        let _signer = signer;
+        std::panic::resume_unwind(Box::new("a crash"))
+    };
+    let _: Result<(), _> = std::panic::catch_unwind(std::panic::AssertUnwindSafe(crash));
+    index
+}
+
 /// A closed key directory, which lasts as long as the first value.
 pub fn new_key(name: &str) -> (TempDir, PathBuf) {
     let scratch = tempfile::tempdir().unwrap();
@@ -128,3 +139,7 @@ macro_rules! with_probed_key {
     }};
 }
 pub(crate) use with_probed_key;
+
+/// The public key of RFC 8554's Test Case 1, which has two levels of `H5_W8`.
+pub const RFC_8554_KEY: &str = "00000002000000050000000461a5d57d37f5e46bfb7520806b07a1b8\
+                                50650e3b31fe4a773ea29a07f09cf2ea30e579f0df58ef8e298da0434cb2b878";
