@@ -4,7 +4,7 @@
 //! right after a restart and on every replica.
 
 use winterleaf::ledger::KeyId;
-use winterleaf::{Error, SharedSigner, SharedSigning, Signer};
+use winterleaf::{Error, SharedSigner, SharedSigning, Signer, StoreErrorKind};
 
 /// A key that has a successor retires with this many signatures left. With those its owner can
 /// still sign a certificate for a new key, or a notice of revocation.
@@ -39,6 +39,8 @@ impl Keys {
             match signer.start_async().await {
                 // Other threads or replicas can take a key's last indices after the check above.
                 Err(Error::Exhausted) => continue,
+                // A replica cannot go back to indices that others have returned below its own.
+                Err(Error::Store(error)) if error.kind() == StoreErrorKind::IndexCount => continue,
                 // If unfinished uploads hold them, the error is `Busy`. A key that is merely
                 // overloaded gives that too, which is no reason to begin the next one.
                 Err(Error::Busy) if is_retired(signer) => continue,
