@@ -89,8 +89,9 @@ fn two_copies_that_keep_taking_over_never_share_an_index() {
             .map(|it| it.join().unwrap())
             .concat()
     });
+    // There may be gaps, as a signer that has been deposed cannot give its reservation back.
     indices.sort();
-    assert_eq!(indices, Vec::from_iter(0..indices.len() as u64));
+    assert!(indices.is_sorted_by(|a, b| a < b), "{indices:?}");
 }
 
 #[test]
