@@ -1,6 +1,6 @@
 //! Each operation's time for one compression or permutation, and its ratio to the hardware floor.
 //!
-//! `WINTERLEAF_FLOOR=path/to/floor cargo bench --bench floor -- [part of a set's name]`
+//! `cargo bench --bench floor -- [part of a set's name]`
 
 mod common;
 

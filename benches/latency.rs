@@ -1,6 +1,6 @@
 //! The latency of each message, with and without preparing, over thousands of messages.
 //!
-//! `WINTERLEAF_FLOOR=path/to/floor cargo bench --bench latency -- [prepared|rollover|shared|thesis]`
+//! `cargo bench --bench latency -- [prepared|rollover|shared|thesis]`
 
 mod common;
 

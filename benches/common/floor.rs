@@ -1,6 +1,8 @@
 //! The hardware floor of an operation: its count of blocks, times the least time for one.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use winterleaf::hash::{Counting, HashFunction};
 use winterleaf::store::MemoryLedger;
@@ -16,10 +18,10 @@ pub struct Floor {
 }
 
 impl Floor {
-    /// Runs the program in `WINTERLEAF_FLOOR`, if that is set. It must print the lines
-    /// `floor_sha256_ns N` and `floor_keccak_ns N`.
+    /// Runs `floor.c`, unless this system cannot build it.
     pub fn measure() -> Option<Self> {
-        let program = std::env::var_os("WINTERLEAF_FLOOR")?;
+        static PROGRAM: LazyLock<Option<PathBuf>> = LazyLock::new(build_program);
+        let program = PROGRAM.as_ref()?;
         let output = Command::new(program).output().expect("the floor program runs");
         let text = String::from_utf8(output.stdout).expect("text");
         let figure = |name: &str| {
@@ -36,6 +38,23 @@ impl Floor {
     pub fn of(self, params: Params) -> f64 {
         if params.suite().function == HashFunction::Sha256 { self.sha256 } else { self.keccak }
     }
+}
+
+/// Builds `floor.c` with the compiler that `CC` names, or else with `cc`.
+///
+/// Each benchmark builds it afresh, because a program that was left by an earlier one may have been
+/// built for another processor.
+fn build_program() -> Option<PathBuf> {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/common/floor.c");
+    let program = std::env::current_exe().ok()?.with_extension("floor");
+    let compiler = std::env::var_os("CC").unwrap_or("cc".into());
+    let mut command = Command::new(&compiler);
+    command.args(["-O3", "-march=native", "-Wall"]).arg(source).arg("-o").arg(&program);
+    if command.status().is_ok_and(|status| status.success()) {
+        return Some(program);
+    }
+    eprintln!("The floor is left out, because {} cannot build floor.c.", compiler.display());
+    None
 }
 
 /// The compressions or permutations in making a key, and their mean in signing and in verifying.
