@@ -84,3 +84,21 @@ macro_rules! with_node_len {
         }
     };
 }
+
+/// A `for` loop that is unrolled for certain: it expands `$body` once for each value of `$i`.
+///
+/// Every index is then a constant, which lets the compiler keep arrays of vectors in registers.
+macro_rules! unroll {
+    ($i:ident in ..4 $body:block) => { unroll!($i in [0, 1, 2, 3] $body) };
+    ($i:ident in ..5 $body:block) => { unroll!($i in [0, 1, 2, 3, 4] $body) };
+    ($i:ident in ..8 $body:block) => { unroll!($i in [0, 1, 2, 3, 4, 5, 6, 7] $body) };
+    ($i:ident in ..16 $body:block) => {
+        unroll!($i in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15] $body)
+    };
+    ($i:ident in [$($value:literal),*] $body:block) => {
+        $({
+            let $i: usize = $value;
+            $body
+        })*
+    };
+}

@@ -1,4 +1,4 @@
-//! The crate's own `hash` module and kernel harness, with just enough around them to boot.
+//! The crate's own `hash` and `tweak` modules and their kernel tests, with just enough around them to boot.
 
 #![no_std]
 #![no_main]
@@ -21,6 +21,8 @@ mod bytes;
 mod error;
 #[path = "../../src/hash/mod.rs"]
 mod hash;
+#[path = "../../src/tweak/mod.rs"]
+mod tweak;
 #[path = "../../src/wipe.rs"]
 mod wipe;
 
@@ -42,8 +44,10 @@ use print_line as eprintln;
 extern "C" fn main() -> ! {
     unsafe extern "Rust" {
         safe fn every_back_end_agrees_with_the_reference();
+        safe fn chains_end_as_the_plain_ones_do();
     }
     every_back_end_agrees_with_the_reference();
+    chains_end_as_the_plain_ones_do();
     eprintln!("test result: ok");
     power_off()
 }

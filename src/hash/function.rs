@@ -1,5 +1,6 @@
 //! Any of the built-in hashes, chosen at run time.
 
+use super::vectors::InRegisters;
 use super::{Batch, Hash, IS_64_BIT, Resumable, Sha256, Sha512, Shake128, Shake256};
 #[cfg(feature = "research")]
 use super::{Gimli, Keccak800};
@@ -129,6 +130,16 @@ macro_rules! dispatch {
             fn finish(&self, state: &mut State, digest: &mut [u8]) -> Result<(), HashError> {
                 match state {
                     $($(#[$cfg])? State::$name(state) => $hash.finish(state, digest),)*
+                }
+            }
+
+            #[inline]
+            fn in_registers(&self, first_block: Option<&State>) -> Option<InRegisters> {
+                match (self, first_block) {
+                    $($(#[$cfg])? (Self::$name, None) => $hash.in_registers(None),)*
+                    $($(#[$cfg])? (_, Some(State::$name(state))) => $hash.in_registers(Some(state)),)*
+                    #[cfg(feature = "research")]
+                    (Self::Custom, None) => None,
                 }
             }
 

@@ -28,6 +28,7 @@ mod self_test;
 mod sha2;
 mod shake;
 pub(crate) mod sponge;
+pub(crate) mod vectors;
 
 pub(crate) use self::batch::Resumable;
 /// The traits that [`FromDigest`] adapts.
@@ -42,6 +43,7 @@ pub use self::function::HashFunction;
 pub(crate) use self::self_test::expect_right;
 pub use self::sha2::{Sha256, Sha512};
 pub use self::shake::{Shake128, Shake256};
+use self::vectors::InRegisters;
 use crate::bytes::IS_64_BIT;
 use crate::error::{HashError, Result};
 #[cfg(feature = "research")]
@@ -154,6 +156,15 @@ pub trait Hash {
         self_test::run(self, len)
     }
 
+    /// Offers a way to keep chains in vector registers. Only the built-in SHA-256 and SHAKE have one.
+    /// `first_block` is a state after one block, from which some messages will go on.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn in_registers(&self, first_block: Option<&Self::State>) -> Option<InRegisters> {
+        let _ = first_block;
+        None
+    }
+
     /// Offers a way to stop after one block and to go on later. Only the built-in SHA-2 has one.
     #[doc(hidden)]
     fn resumable(&self) -> Option<&dyn Resumable> {
@@ -196,6 +207,11 @@ impl<H: Hash> Hash for &H {
 
     fn self_test(&self, len: usize) -> Result<()> {
         H::self_test(self, len)
+    }
+
+    #[inline(always)]
+    fn in_registers(&self, first_block: Option<&Self::State>) -> Option<InRegisters> {
+        H::in_registers(self, first_block)
     }
 
     fn resumable(&self) -> Option<&dyn Resumable> {

@@ -8,6 +8,7 @@ use core::slice;
 use sha2::block_api::{compress256, compress512};
 
 use super::kernel::{Cpu, Sha2Job};
+use super::vectors::{Function, InRegisters};
 use super::{Batch, Hash, HashFunction, IS_64_BIT, Resumable};
 use crate::bytes::{copy, part, part_mut, put, wrong_length};
 use crate::error::HashError;
@@ -125,6 +126,12 @@ impl<W: Copy + Default, const BLOCK: usize> Drop for State<W, BLOCK> {
 
 opaque_debug!([W: Copy + Default, const BLOCK: usize] State<W, BLOCK>);
 
+#[inline]
+fn sha256_in_registers(first_block: Option<&State<u32, 64>>) -> Option<InRegisters> {
+    let start = first_block.map_or(SHA256_IV, |state| state.words);
+    InRegisters::detect(Function::Sha256 { start })
+}
+
 /// Implements [`Hash`] and [`Resumable`] for one of the two. A digest is half as long as a block.
 macro_rules! impl_hash {
     (
@@ -134,6 +141,7 @@ macro_rules! impl_hash {
         iv: $iv:ident,
         compress: $compress:ident,
         kernel: $kernel:ident,
+        in_registers: $in_registers:expr,
         lanes: $lanes:literal,
     ) => {
         impl $name {
@@ -199,6 +207,11 @@ macro_rules! impl_hash {
                 batch.stream(self, start)
             }
 
+            #[inline]
+            fn in_registers(&self, first_block: Option<&Self::State>) -> Option<InRegisters> {
+                $in_registers(first_block)
+            }
+
             fn resumable(&self) -> Option<&dyn Resumable> {
                 Some(self)
             }
@@ -240,6 +253,7 @@ impl_hash! {
     iv: SHA256_IV,
     compress: compress256,
     kernel: sha256,
+    in_registers: sha256_in_registers,
     lanes: 32,
 }
 
@@ -250,5 +264,6 @@ impl_hash! {
     iv: SHA512_IV,
     compress: compress512,
     kernel: sha512,
+    in_registers: |_| None,
     lanes: 16,
 }

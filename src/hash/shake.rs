@@ -2,6 +2,7 @@
 
 use super::kernel::Cpu;
 use super::sponge::{Padding, State};
+use super::vectors::{Function, InRegisters};
 use super::{Batch, Hash, HashFunction, IS_64_BIT};
 use crate::error::HashError;
 
@@ -46,6 +47,14 @@ macro_rules! impl_hash {
 
             fn lanes(&self) -> usize {
                 16
+            }
+
+            #[inline]
+            fn in_registers(&self, first_block: Option<&Self::State>) -> Option<InRegisters> {
+                if first_block.is_some() {
+                    return None;
+                }
+                InRegisters::detect(Function::Shake { rate: $rate })
             }
 
             fn batch(

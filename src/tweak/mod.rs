@@ -12,6 +12,7 @@
 // | `provided` | the plain forms of the trait's provided methods |
 // | `streaming`, `batch_hasher` | feeding a hash one input, or many at once |
 // | `schedule` | keeping the lanes of a batch full with chains of unequal length |
+// | `passes` | the same for chains that stay in vector registers |
 // | `candidates` | hashing one message under many randomisers |
 // | `addressed` | what SLH-DSA shares with XMSS_SIMPLE |
 // | `self_test` | testing an implementation of the user's own |
@@ -24,6 +25,7 @@ mod batch_hasher;
 #[cfg(feature = "std")]
 mod candidates;
 mod lms;
+mod passes;
 mod provided;
 pub(crate) mod schedule;
 #[cfg(feature = "alloc")]

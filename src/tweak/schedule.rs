@@ -157,7 +157,7 @@ impl Timetable {
 ///
 /// It is a counting sort into classes of length. Class 0 has the longest chains, and class `CLASSES`
 /// has exactly those with no step to take.
-fn longest_first<'a>(chains: &[Chain], order: &'a mut [u16; WINDOW]) -> &'a [u16] {
+pub(super) fn longest_first<'a>(chains: &[Chain], order: &'a mut [u16]) -> &'a [u16] {
     const CLASSES: usize = 16;
 
     // A few chains are enough to estimate the longest length. Too low an estimate costs only speed.

@@ -236,3 +236,23 @@ impl<'a, T: TweakableHash + ?Sized> Trial<'a, T> {
 fn made_up(number: usize, len: usize) -> Vec<u8> {
     (0..len).map(|i| ((37 * number + i) % 251) as u8).collect()
 }
+
+/// Tests the kernels that keep chains in registers, which no test of a [`Hash`](crate::hash::Hash)
+/// reaches, against the construction's `plain` form. The chains take a pass of each width.
+pub(super) fn chains_in_registers<T: TweakableHash>(
+    tweak: &T,
+    plain: impl Fn(&T::Tree, &Chain, &mut [u8]) -> HashResult,
+) -> Result<()> {
+    const CHAINS: usize = 40;
+    let n = tweak.suite().n;
+    let mut nodes: Vec<u8> = (0..CHAINS * n).map(|i| (i % 251) as u8).collect();
+    let tree = tweak.tree(&TreeId { public_seed: &nodes[..n], layer: 1, index: 2, height: 10 })?;
+    let chains: Vec<Chain> = (0..CHAINS).map(|i| Chain::new(1000, i, 3, 4)).collect();
+
+    let mut expected = nodes.clone();
+    for (chain, node) in chains.iter().zip(expected.chunks_mut(n)) {
+        plain(&tree, chain, node)?;
+    }
+    tweak.advance(&tree, &chains, &mut nodes)?;
+    expect_right("`TweakableHash::advance`", nodes == expected)
+}

@@ -114,13 +114,36 @@ fn absorb<S: KeccakOps>(
         }
     });
 
-    // The last bit of pad10*1 (§5.1) is the highest bit of the last block's last word.
     let is_last_block = offset + rate > group.input_len();
-    let last_bit = if is_last_block { 1 << 63 } else { 0 };
+    end_padding(simd, a, rate, if is_last_block { LAST_BIT } else { 0 });
+}
+
+/// The last bit of pad10*1 (§5.1) is the highest bit of the last block's last word.
+pub(super) const LAST_BIT: u64 = 1 << 63;
+
+/// XORs `last_bit` into the last word of a block.
+#[inline(always)]
+pub(super) fn end_padding<S: KeccakOps>(simd: S, a: &mut [S::V; 25], rate: usize, last_bit: u64) {
     let for_shake256 = if rate == 8 * SHAKE256_WORDS { last_bit } else { 0 };
     a[SHAKE256_WORDS - 1] = simd.xor(a[SHAKE256_WORDS - 1], simd.splat(for_shake256));
     let for_shake128 = if rate == 8 * SHAKE128_WORDS { last_bit } else { 0 };
     a[SHAKE128_WORDS - 1] = simd.xor(a[SHAKE128_WORDS - 1], simd.splat(for_shake128));
+}
+
+/// Keccak-f\[1600\] (§3.4), for a message of one block.
+///
+/// The first and the last round have copies of their own. From those, the compiler drops the work on
+/// words that start as zero, and on words that are not in the digest.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn permute<S: KeccakOps>(simd: S, a: &[S::V; 25]) -> [S::V; 25] {
+    let [first, between @ .., last] = &IOTA;
+    let mut a = round(simd, a, *first);
+    for constants in between.as_chunks::<2>().0 {
+        a = round(simd, &a, constants[0]);
+        a = round(simd, &a, constants[1]);
+    }
+    round(simd, &a, *last)
 }
 
 /// Rnd of §3.3, which is θ, ρ, π, χ and ι, for words of any size.

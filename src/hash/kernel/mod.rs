@@ -6,6 +6,7 @@
 //! | file | its job | `unsafe` |
 //! | --- | --- | --- |
 //! | `sha2_lanes`, `sha256_native`, `keccak` | each algorithm, written once over the traits of `simd` | none |
+//! | `vector_hash` | the same rounds, for messages that are written in registers | none |
 //! | `rows` | moves messages from the table into registers, and digests back | pointers into the table |
 //! | `x86`, `aarch64` | implement those traits, and pick the kernel for a batch | instructions that a processor may lack; loads through pointers, casts between registers and arrays, and assembly |
 //! | `macros` | the boilerplate of those two | calls of such instructions |
@@ -27,9 +28,13 @@ mod macros;
     path = "aarch64/mod.rs"
 )]
 mod arch;
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+mod no_vector_unit;
 mod sha2_job;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod sha2_lanes;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod vector_hash;
 
 macro_rules! on_either_architecture {
     ($($item:item)*) => {$(
@@ -50,6 +55,10 @@ on_either_architecture! {
 }
 
 pub(crate) use self::arch::Cpu;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+pub(super) use self::arch::VectorUnit;
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+pub(super) use self::no_vector_unit::VectorUnit;
 pub(super) use self::sha2_job::Sha2Job;
 
 /// Makes the compiler align the calling function's frame to a cache line.

@@ -111,7 +111,7 @@ fn load_block<W, S: Sha2Ops<W>>(
 /// The standard prepares the whole schedule first. Here each word is computed in its round, and `w`
 /// is a ring of the last sixteen: W(t) overwrites W(t-16).
 #[inline(always)]
-fn compress<W: Word, S: Sha2Ops<W>, const WAYS: usize>(
+pub(super) fn compress<W: Word, S: Sha2Ops<W>, const WAYS: usize>(
     simd: S,
     state: &mut [[S::V; 8]; WAYS],
     w: &mut [[S::V; 16]; WAYS],

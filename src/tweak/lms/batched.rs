@@ -1,6 +1,6 @@
 //! The hashing of LMS over many chains or nodes at once. Each hash has a row in a table.
 
-use super::{D_LEAF, D_PBLC, ID_LEN, MAX_N, PREFIX_LEN, Prefix, PrefixTree, purpose};
+use super::{D_LEAF, D_PBLC, ID_LEN, MAX_N, PREFIX_LEN, Prefix, PrefixTree, in_registers, purpose};
 use crate::bytes::{large_scratch, part, part_mut, put, scratch, wrong_length};
 use crate::hash::{Batch, Hash, Purpose};
 use crate::tweak::batch_hasher::BatchHasher;
@@ -30,6 +30,17 @@ impl<H: Hash> Prefix<H> {
         chains: &[Chain],
         nodes: &mut [u8],
     ) -> HashResult {
+        let in_table =
+            |chains: &[Chain], nodes: &mut [u8]| self.chains_in_table(tree, chains, nodes);
+        match self.hash.in_registers(None) {
+            Some(hash) if hash.takes_nodes_of(self.n()) => {
+                in_registers::advance(&hash, tree, chains, nodes, self.n(), &in_table)
+            }
+            _ => in_table(chains, nodes),
+        }
+    }
+
+    fn chains_in_table(&self, tree: &PrefixTree, chains: &[Chain], nodes: &mut [u8]) -> HashResult {
         scratch::<CHAIN_ROW, CHAIN_TABLE, _>(H::BATCHED, |room| {
             let mut room = SecretBytes::new(room);
             with_node_len!(n = self.n(), if H::BATCHED => {

@@ -8,6 +8,7 @@
 //! `chain`, and of `leaf_from_ends` where there are several keys. It computes the same.
 
 mod batched;
+mod in_registers;
 
 use zeroize::zeroize_stack;
 
@@ -337,7 +338,12 @@ impl<H: Hash> TweakableHash for Prefix<H> {
 
     #[cfg(feature = "alloc")]
     fn self_test(&self, _: &super::KeyExtent) -> crate::Result<()> {
-        self.hash.self_test(self.n())
+        self.hash.self_test(self.n())?;
+        if self.hash.in_registers(None).is_some() {
+            let plain = |tree: &_, chain: &_, node: &mut _| self.chain(tree, chain, node);
+            super::self_test::chains_in_registers(self, plain)?;
+        }
+        Ok(())
     }
 
     /// A batch reaches through the table and the scheduler to a kernel, whose frame has up to 7 KiB.

@@ -2,7 +2,7 @@
 
 use super::ltree_lanes::ltree_on_lanes;
 use super::table::{ALL_LANES, ONE_LANE, Table};
-use super::{Masked, MaskedTree};
+use super::{Masked, MaskedTree, in_registers};
 use crate::bytes::{copy, expect_len, part, put, scratch};
 use crate::hash::{Hash, Purpose};
 use crate::tweak::address::Address;
@@ -13,6 +13,23 @@ impl<H: Hash> Masked<H> {
     /// Computes the same as [`chain`](Self::chain), for each of `chains`.
     #[inline(always)]
     pub(super) fn chains_batched(
+        &self,
+        tree: &MaskedTree<H::State>,
+        chains: &[Chain],
+        nodes: &mut [u8],
+    ) -> HashResult {
+        let in_table =
+            |chains: &[Chain], nodes: &mut [u8]| self.chains_in_table(tree, chains, nodes);
+        match self.hash.in_registers(tree.prf_start.as_ref()) {
+            Some(hash) if hash.takes_nodes_of(self.n()) => {
+                let of_tree = in_registers::Chains { seed: &tree.seed, address: tree.address };
+                of_tree.advance(&hash, chains, nodes, self.n(), &in_table)
+            }
+            _ => in_table(chains, nodes),
+        }
+    }
+
+    fn chains_in_table(
         &self,
         tree: &MaskedTree<H::State>,
         chains: &[Chain],

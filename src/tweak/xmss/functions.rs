@@ -32,10 +32,16 @@ static TO_BYTE: [Node; 5] = {
     encodings
 };
 
+/// The domain is `toByte(domain, n)`, except that SP 800-208 gives it only 4 bytes where n is 24.
+#[inline(always)]
+pub(super) const fn domain_len(n: usize) -> usize {
+    if n == 24 { 4 } else { n }
+}
+
 impl<H: Hash> Masked<H> {
-    /// `toByte(domain, n)`, except that SP 800-208 gives it only 4 bytes where n is 24.
+    /// The bytes of `domain`.
     pub(super) fn domain(&self, domain: Domain) -> &'static [u8] {
-        let len = if self.n == 24 { 4 } else { self.n() };
+        let len = domain_len(self.n());
         part(&TO_BYTE[domain as usize], MAX_N - len, len)
     }
 

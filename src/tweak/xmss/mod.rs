@@ -5,6 +5,7 @@
 //! | `functions.rs` | F, H, `H_msg` and `PRF` (§5.1), and `PRF_keygen` |
 //! | `plain.rs` | `chain`, `RAND_HASH` and `ltree` (Algorithms 2, 7 and 8), one hash at a time |
 //! | `batched.rs` | the same, many hashes at a time, with the help of `table.rs` and `ltree_lanes.rs` |
+//! | `in_registers.rs` | `chain` again, with the nodes kept in vector registers |
 //! | `derived.rs` | the same again, with the keys and bitmasks derived before the signature comes |
 //!
 //! This file chooses among them.
@@ -12,6 +13,7 @@
 mod batched;
 mod derived;
 mod functions;
+mod in_registers;
 mod ltree_lanes;
 mod plain;
 mod table;
@@ -212,7 +214,12 @@ impl<H: Hash> TweakableHash for Masked<H> {
 
     #[cfg(feature = "alloc")]
     fn self_test(&self, _: &super::KeyExtent) -> crate::Result<()> {
-        self.hash.self_test(self.n())
+        self.hash.self_test(self.n())?;
+        if self.hash.in_registers(None).is_some() {
+            let plain = |tree: &_, chain: &_, node: &mut _| self.chain(tree, chain, node);
+            super::self_test::chains_in_registers(self, plain)?;
+        }
+        Ok(())
     }
 
     /// A batch reaches through the table and the scheduler to a kernel, whose frame has up to 7 KiB.

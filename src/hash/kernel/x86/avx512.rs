@@ -7,6 +7,7 @@ use crate::hash::kernel::Sha2Job;
 use crate::hash::kernel::keccak::{self, KeccakOps};
 use crate::hash::kernel::sha2_lanes::{self, Sha2Ops};
 use crate::hash::kernel::simd::{Lanes, Register};
+use crate::hash::kernel::vector_hash::MessageOps;
 
 type V = __m512i;
 
@@ -49,6 +50,17 @@ fn transpose_quarters([a, b, c, d]: [V; 4]) -> [V; 4] {
         _mm512_shuffle_i64x2::<ODD_QUARTERS>(even[0], even[1]),
         _mm512_shuffle_i64x2::<ODD_QUARTERS>(odd[0], odd[1]),
     ]
+}
+
+impl Avx512 {
+    #[inline(always)]
+    fn load_bytes(self, bytes: &[u8]) -> V {
+        assert!((1..=64).contains(&bytes.len()));
+        let mask = u64::MAX >> (64 - bytes.len());
+        // SAFETY: the token vouches for the instruction, which reads only the bytes that the mask
+        // selects. Those are the slice's.
+        unsafe { _mm512_maskz_loadu_epi8(mask, bytes.as_ptr().cast()) }
+    }
 }
 
 impl Register for Avx512 {
@@ -162,5 +174,51 @@ impl Sha2Ops<u64> for Avx512 {
 impl KeccakOps for Avx512 {
     intrinsics! {
         fn chi(a: V, b: V, c: V) -> V { _mm512_ternarylogic_epi32(a, b, c, CHI) }
+    }
+}
+
+impl MessageOps<u32> for Avx512 {
+    #[inline(always)]
+    fn load_part(self, bytes: &[u8]) -> V {
+        self.load_bytes(bytes)
+    }
+
+    #[inline(always)]
+    fn load_numbers(self, numbers: &[u32]) -> V {
+        // SAFETY: the token vouches for the instruction, and the slice for the 64 bytes.
+        unsafe { _mm512_loadu_si512(numbers[..16].as_ptr().cast()) }
+    }
+
+    intrinsics! {
+        fn shift_left(v: V, bits: u32) -> V {
+            _mm512_sllv_epi32(v, _mm512_set1_epi32(bits as i32))
+        }
+
+        fn choose(a: V, b: V, greater: V, otherwise: V) -> V {
+            _mm512_mask_blend_epi32(_mm512_cmpgt_epu32_mask(a, b), otherwise, greater)
+        }
+    }
+}
+
+impl MessageOps<u64> for Avx512 {
+    #[inline(always)]
+    fn load_part(self, bytes: &[u8]) -> V {
+        self.load_bytes(bytes)
+    }
+
+    #[inline(always)]
+    fn load_numbers(self, numbers: &[u32]) -> V {
+        // SAFETY: the token vouches for the instructions, and the slice for the 32 bytes.
+        unsafe { _mm512_cvtepu32_epi64(_mm256_loadu_si256(numbers[..8].as_ptr().cast())) }
+    }
+
+    intrinsics! {
+        fn shift_left(v: V, bits: u32) -> V {
+            _mm512_sllv_epi64(v, _mm512_set1_epi64(bits.into()))
+        }
+
+        fn choose(a: V, b: V, greater: V, otherwise: V) -> V {
+            _mm512_mask_blend_epi64(_mm512_cmpgt_epu64_mask(a, b), otherwise, greater)
+        }
     }
 }

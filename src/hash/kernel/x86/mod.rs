@@ -8,7 +8,9 @@ mod avx512;
 #[cfg(feature = "research")]
 mod research;
 mod sha_ni;
+mod vector_unit;
 
+pub(in crate::hash) use self::vector_unit::VectorUnit;
 use self::{avx2::Avx2, avx512::Avx512, sha_ni::ShaNi};
 use super::Sha2Job;
 use crate::hash::Batch;
