@@ -3,6 +3,8 @@
 //! The choice of key depends only on what each has left. So there is nothing to save, and it is
 //! right after a restart and on every replica.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use winterleaf::ledger::KeyId;
 use winterleaf::{Error, SharedSigner, SharedSigning, Signer, StoreErrorKind};
 
@@ -13,12 +15,21 @@ const KEPT_AT_RETIREMENT: u64 = 4;
 pub struct Keys {
     /// They are in the order of their use. There is at least one.
     signers: Vec<SharedSigner>,
+    /// How many of the first keys have no index left within the reach of this replica. It cannot go
+    /// back to those that others have returned below its own, though they count as remaining.
+    out_of_reach: AtomicUsize,
 }
 
 impl Keys {
-    pub fn share(signers: Vec<Signer>) -> winterleaf::Result<Self> {
+    pub fn share(mut signers: Vec<Signer>) -> winterleaf::Result<Self> {
+        // A shared signer prepares an index at once, which a crash would lose. So a key that has
+        // already retired is closed, which also frees it for its owner.
+        while signers.len() > 1 && signers[0].remaining() <= KEPT_AT_RETIREMENT {
+            let retired = signers.remove(0);
+            eprintln!("key {} has retired", retired.key_id());
+        }
         let signers = signers.into_iter().map(SharedSigner::new).collect::<Result<_, _>>()?;
-        Ok(Self { signers })
+        Ok(Self { signers, out_of_reach: AtomicUsize::new(0) })
     }
 
     pub fn all(&self) -> &[SharedSigner] {
@@ -27,20 +38,22 @@ impl Keys {
 
     /// The key that the next request will try first.
     pub fn current(&self) -> &SharedSigner {
-        self.all_but_last().iter().find(|signer| !is_retired(signer)).unwrap_or(self.last())
+        let mut signers = self.with_successors().map(|(_, signer)| signer);
+        signers.find(|signer| !is_retired(signer)).unwrap_or(self.last())
     }
 
     /// Starts a signature with the first key that has not retired. The last key signs to its end.
     pub async fn start(&self) -> winterleaf::Result<(KeyId, SharedSigning)> {
-        for signer in self.all_but_last() {
+        for (place, signer) in self.with_successors() {
             if is_retired(signer) {
                 continue;
             }
             match signer.start_async().await {
                 // Other threads or replicas can take a key's last indices after the check above.
                 Err(Error::Exhausted) => continue,
-                // A replica cannot go back to indices that others have returned below its own.
-                Err(Error::Store(error)) if error.kind() == StoreErrorKind::IndexCount => continue,
+                Err(Error::Store(error)) if error.kind() == StoreErrorKind::IndexCount => {
+                    self.out_of_reach.fetch_max(place + 1, Relaxed);
+                }
                 // If unfinished uploads hold them, the error is `Busy`. A key that is merely
                 // overloaded gives that too, which is no reason to begin the next one.
                 Err(Error::Busy) if is_retired(signer) => continue,
@@ -67,8 +80,10 @@ impl Keys {
         outcome
     }
 
-    fn all_but_last(&self) -> &[SharedSigner] {
-        &self.signers[..self.signers.len() - 1]
+    /// The keys within reach that have a successor, each with its place among all.
+    fn with_successors(&self) -> impl Iterator<Item = (usize, &SharedSigner)> {
+        let all_but_last = &self.signers[..self.signers.len() - 1];
+        all_but_last.iter().enumerate().skip(self.out_of_reach.load(Relaxed))
     }
 
     fn last(&self) -> &SharedSigner {

@@ -7,7 +7,7 @@ use axum::body::{Body, HttpBody};
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use http_body_util::BodyExt;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 use winterleaf::SharedSigning;
 
 use crate::Service;
@@ -20,6 +20,9 @@ const MAX_UPLOAD_LEN: u64 = MAX_UPLOAD_GIB << 30;
 
 /// An upload holds an index, so one that sends nothing for this long is ended.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// So is one that trickles: after its first [`IDLE_TIMEOUT`], it must keep up this mean rate.
+const LEAST_BYTES_A_SECOND: u64 = 16 << 10;
 
 /// The longest wait for an index. It outlasts the 10 seconds for which a database is retried.
 const INDEX_TIMEOUT: Duration = Duration::from_secs(15);
@@ -52,9 +55,12 @@ async fn sign(keys: &Keys, body: Body) -> Result<Response, Refusal> {
 }
 
 async fn hash_whole_body(mut body: Body, signing: &mut SharedSigning) -> Result<(), Refusal> {
+    let start = Instant::now();
     let mut received = 0;
     loop {
-        let next = timeout(IDLE_TIMEOUT, body.frame()).await.map_err(|_| Refusal::Stalled)?;
+        let time_earned = Duration::from_secs(received / LEAST_BYTES_A_SECOND);
+        let deadline = (start + time_earned).min(Instant::now()) + IDLE_TIMEOUT;
+        let next = timeout_at(deadline, body.frame()).await.map_err(|_| Refusal::Stalled)?;
         let frame = match next {
             None => return Ok(()),
             Some(Ok(frame)) => frame,

@@ -10,6 +10,7 @@ use crate::error::{Result, Rule};
 use crate::tree::threads::{Checkpoint, share};
 use crate::tree::{Builder, Progress};
 use crate::tweak::{Candidates, TweakableHash};
+use crate::wipe;
 use crate::wots::Wots;
 
 /// A job hashes about this many bytes, which takes a millisecond or two.
@@ -85,11 +86,13 @@ pub(super) fn best_candidate<T: TweakableHash + Sync>(
         let numbers = first..total.min(first + job_len as u64);
         let count = (numbers.end - numbers.start) as usize;
         let mut best_here = *lock_best();
-        tweak.digest_candidates(tree, &Candidates { numbers, ..*all }, |number, digest| {
+        let keep_best = |number: u64, digest: &[u8]| {
             if let Some(steps) = wots.verifier_steps_within(digest, best_here.steps) {
                 best_here = best_here.min(Score { steps, number });
             }
-        })?;
+        };
+        let candidates = Candidates { numbers, ..*all };
+        wipe::stack_after(tweak, || tweak.digest_candidates(tree, &candidates, keep_best))?;
         let mut best = lock_best();
         *best = best.min(best_here);
         drop(best);

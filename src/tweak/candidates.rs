@@ -5,7 +5,9 @@ use core::ops::Range;
 
 use super::schedule::MAX_LANES;
 use super::{HashResult, Position, TweakableHash};
+use crate::bytes::concat;
 use crate::hash::{Batch, Hash, Purpose};
+use crate::wipe::SecretBytes;
 
 /// A batch has a copy of the message in each row, so longer ones are hashed one at a time.
 const MAX_BATCHED_LEN: usize = 16 << 10;
@@ -29,9 +31,10 @@ pub struct Candidates<'a> {
 }
 
 impl Candidates<'_> {
-    pub(crate) fn randomizer(&self, number: u64) -> Vec<u8> {
+    /// A randomiser is secret until its signature is released.
+    pub(crate) fn randomizer(&self, number: u64) -> SecretBytes<Vec<u8>> {
         let (head, _) = self.split_ordinary();
-        [head, &self.tail(number)].concat()
+        SecretBytes::new([head, &self.tail(number)].concat())
     }
 
     /// The last bytes of candidate `number`.
@@ -81,16 +84,17 @@ impl Candidates<'_> {
         after: &[u8],
         mut visit: impl FnMut(u64, &[u8]),
     ) -> HashResult {
-        let mut row = [before, self.ordinary, after, self.message].concat();
+        let parts = [before, self.ordinary, after, self.message];
         let tail_at = before.len() + self.ordinary.len() - NUMBER_LEN;
-        let input = 0..row.len();
+        let input = 0..parts.iter().map(|part| part.len()).sum();
         // The kernels load and store fastest where no vector crosses a cache line.
         let digest_at = input.end.next_multiple_of(32);
         let digest = digest_at..digest_at + self.ordinary.len();
-        row.resize(digest.end.next_multiple_of(64), 0);
-        let row_len = row.len();
-        let mut table = row.repeat(MAX_LANES);
-        table.resize(table.len() + Batch::SLACK, 0);
+        let row_len = digest.end.next_multiple_of(64);
+        let mut table = SecretBytes::new(vec![0; MAX_LANES * row_len + Batch::SLACK]);
+        for row in table.chunks_exact_mut(row_len).take(MAX_LANES) {
+            concat(row, &parts);
+        }
 
         for first in self.numbers.clone().step_by(MAX_LANES) {
             let numbers = first..self.numbers.end.min(first + MAX_LANES as u64);
