@@ -43,7 +43,7 @@ def table(times: dict[str, Times], floors: dict[str, dict[str, float]]) -> str:
 
 def chart(times: dict[str, Times]) -> str:
     """One bar for each set and operation: the fastest peer's time over ours."""
-    left, span, top, row, bar = 190, 470, 62, 62, 16
+    left, span, top, row, bar = 240, 420, 62, 62, 16
     ratios = {
         name: [ranking(results)[0][0] / results[OURS] for results in operations.values()]
         for name, operations in times.items()

@@ -9,10 +9,11 @@
 #include <wolfssl/wolfcrypt/wc_lms.h>
 #include <wolfssl/wolfcrypt/wc_xmss.h>
 
-enum { WHOLE_KEY = 1024, MESSAGE = 32, SIGNATURE = 4096, STORE = 1 << 17 };
+enum { WHOLE_KEY = 1024, LOWER_TREES = 2 * WHOLE_KEY };
+enum { MESSAGE = 32, SIGNATURE = 5120, STORE = 1 << 18 };
 
-static byte messages[WHOLE_KEY][MESSAGE], signatures[WHOLE_KEY][SIGNATURE], store[STORE];
-static word32 lengths[WHOLE_KEY];
+static byte messages[LOWER_TREES][MESSAGE], signatures[LOWER_TREES][SIGNATURE], store[STORE];
+static word32 lengths[LOWER_TREES];
 static WC_RNG rng;
 
 #define CHECK(call) check(call, #call)
@@ -34,7 +35,8 @@ static void report(const char *operation, int count, long long start) {
     printf("%s %d %lld\n", operation, count, (now() - start) / count);
 }
 
-/* The two schemes have the same functions under different prefixes. The key's store is memory. */
+/* The two schemes have the same functions under different prefixes. The key's store is memory.
+ * With two levels, key generation includes the first signature, for the reason in round.rs. */
 #define DEFINE_ROUND(Key, Status, SAVED, LOADED)                                                \
     static Status save_##Key(const byte *secret, word32 length, void *memory) {                 \
         CHECK(length > STORE);                                                                  \
@@ -45,12 +47,14 @@ static void report(const char *operation, int count, long long start) {
         memcpy(secret, memory, length);                                                         \
         return LOADED;                                                                          \
     }                                                                                           \
-    static void round_##Key(Key *key, int count) {                                              \
+    static void round_##Key(Key *key, int levels, int count) {                                  \
         CHECK(wc_##Key##_SetWriteCb(key, save_##Key));                                          \
         CHECK(wc_##Key##_SetReadCb(key, load_##Key));                                           \
         CHECK(wc_##Key##_SetContext(key, store));                                               \
         long long start = now();                                                                \
         CHECK(wc_##Key##_MakeKey(key, &rng));                                                   \
+        if (levels > 1)                                                                         \
+            CHECK(wc_##Key##_Sign(key, signatures[0], &lengths[0], messages[0], MESSAGE));      \
         report("keygen", 1, start);                                                             \
         start = now();                                                                          \
         for (int i = 0; i < count; i++)                                                         \
@@ -65,18 +69,19 @@ static void report(const char *operation, int count, long long start) {
 DEFINE_ROUND(LmsKey, int, WC_LMS_RC_SAVED_TO_NV_MEMORY, WC_LMS_RC_READ_TO_MEMORY)
 DEFINE_ROUND(XmssKey, enum wc_XmssRc, WC_XMSS_RC_SAVED_TO_NV_MEMORY, WC_XMSS_RC_READ_TO_MEMORY)
 
-static void time_lms(enum wc_LmsParm set) {
+static void time_lms(enum wc_LmsParm set, int levels) {
     static LmsKey key;
     CHECK(wc_LmsKey_Init(&key, NULL, INVALID_DEVID));
     CHECK(wc_LmsKey_SetLmsParm(&key, set));
-    round_LmsKey(&key, WHOLE_KEY);
+    round_LmsKey(&key, levels, levels > 1 ? LOWER_TREES : WHOLE_KEY);
 }
 
-static void time_xmss(const char *set) {
+static void time_xmss(const char *set, int levels) {
     static XmssKey key;
     CHECK(wc_XmssKey_Init(&key, NULL, INVALID_DEVID));
     CHECK(wc_XmssKey_SetParamStr(&key, set));
-    round_XmssKey(&key, WHOLE_KEY - 1); /* It does not sign with the last leaf. */
+    /* It does not sign with a key's last leaf. */
+    round_XmssKey(&key, levels, levels > 1 ? LOWER_TREES : WHOLE_KEY - 1);
 }
 
 int main(int argc, char **argv) {
@@ -86,19 +91,23 @@ int main(int argc, char **argv) {
     }
     CHECK(wc_InitRng(&rng));
     memset(signatures, 1, sizeof signatures); /* Takes the page faults before the timing. */
-    for (int i = 0; i < WHOLE_KEY; i++) {
+    for (int i = 0; i < LOWER_TREES; i++) {
         messages[i][6] = (byte)(i >> 8);
         messages[i][7] = (byte)i;
         lengths[i] = SIGNATURE;
     }
 
     if (strcmp(argv[1], "LMS_SHA256_M32_H10_W4") == 0)
-        time_lms(WC_LMS_PARM_L1_H10_W4);
+        time_lms(WC_LMS_PARM_L1_H10_W4, 1);
     else if (strcmp(argv[1], "LMS_SHA256_M32_H10_W8") == 0)
-        time_lms(WC_LMS_PARM_L1_H10_W8);
+        time_lms(WC_LMS_PARM_L1_H10_W8, 1);
     else if (strcmp(argv[1], "LMS_SHAKE_M32_H10_W4") == 0)
-        time_lms(WC_LMS_PARM_SHAKE_L1_H10_W4);
-    else if (strncmp(argv[1], "XMSS", 4) == 0)
-        time_xmss(argv[1]);
+        time_lms(WC_LMS_PARM_SHAKE_L1_H10_W4, 1);
+    else if (strcmp(argv[1], "HSS_SHA256_M32_H10_W4+H10_W4") == 0)
+        time_lms(WC_LMS_PARM_L2_H10_W4, 2);
+    else if (strncmp(argv[1], "XMSS-", 5) == 0)
+        time_xmss(argv[1], 1);
+    else if (strcmp(argv[1], "XMSSMT-SHA2_20/2_256") == 0)
+        time_xmss(argv[1], 2);
     return 0;
 }

@@ -20,7 +20,9 @@
 
 #define WOLFSSL_HAVE_LMS
 #define WOLFSSL_LMS_SHAKE256
-#define WOLFSSL_LMS_MAX_LEVELS 1
+#define WOLFSSL_LMS_MAX_LEVELS 2
+/* Each lower tree is built when it is needed, which has the better mean. */
+#define WOLFSSL_LMS_NO_SIGN_SMOOTHING
 /* Together these keep every node of a tree of height 10. */
 #define WOLFSSL_LMS_ROOT_LEVELS 10
 #define WOLFSSL_LMS_CACHE_BITS 10
