@@ -346,7 +346,7 @@ impl<H: Hash> TweakableHash for Prefix<H> {
         Ok(())
     }
 
-    /// A batch reaches through the table and the scheduler to a kernel, whose frame has up to 7 KiB.
+    /// A table, or the list of chains for a pass, takes up to 5 KiB, and a kernel's frame up to 7 KiB.
     #[inline(always)]
     fn scrub(&self) {
         if H::BATCHED {

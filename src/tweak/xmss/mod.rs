@@ -222,7 +222,7 @@ impl<H: Hash> TweakableHash for Masked<H> {
         Ok(())
     }
 
-    /// A batch reaches through the table and the scheduler to a kernel, whose frame has up to 7 KiB.
+    /// A table takes up to 18 KiB, and a kernel's frame up to 9 KiB.
     #[inline(always)]
     fn scrub(&self) {
         if H::BATCHED {
