@@ -62,8 +62,8 @@ impl InRegisters {
         }
     }
 
-    /// The most lanes that [`run`](Self::run) takes. Each round of SHA-256 waits for the last, so two
-    /// vectors take only half as long again as one.
+    /// The most lanes that [`run`](Self::run) takes. Each round of SHA-256 waits for the last, so on
+    /// a Zen 5 two vectors take only half as long again as one. An Ice Lake is busy with one.
     pub(crate) fn most_lanes(&self) -> usize {
         match self.function {
             Function::Sha256 { .. } => 2 * self.lanes(),
@@ -71,10 +71,11 @@ impl InRegisters {
         }
     }
 
-    /// The fewest lanes that are worth a vector. The SHA instructions are faster for fewer.
+    /// The fewest lanes that are worth a vector. The SHA instructions are faster for up to four
+    /// lanes on an Ice Lake, and up to seven on a Zen 5.
     pub(crate) fn fewest_lanes(&self) -> usize {
         match self.function {
-            Function::Sha256 { .. } => 7,
+            Function::Sha256 { .. } => 6,
             Function::Shake { .. } => 1,
         }
     }

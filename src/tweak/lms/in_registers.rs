@@ -22,6 +22,8 @@ pub(super) fn advance(
 }
 
 impl ChainStep for PrefixTree {
+    const PATIENCE: u32 = 1;
+
     /// `tmp = H(I || u32str(q) || u16str(i) || u8str(j) || tmp)`
     #[inline(always)]
     fn step<H: VectorHash, const N: usize>(

@@ -20,8 +20,8 @@ use crate::wipe::SecretBytes;
 /// The most chains that are sorted together. The more there are, the more passes have only one length.
 const WINDOW: usize = 68 * MOST_LANES;
 
-/// The most steps for which a lane that has ended waits for others, so that a pass need not end yet.
-const PATIENCE: u32 = 2;
+/// Setting up a batch takes as long as a pass of this many steps.
+const SHORT_PASS: u32 = 2;
 
 /// The most chains that are left to a batch, and the most bytes in their nodes.
 const MOST_LEFT: usize = 8;
@@ -29,6 +29,10 @@ const MOST_BYTES_LEFT: usize = MOST_LEFT * 32;
 
 /// The step of a construction's chains.
 pub(super) trait ChainStep {
+    /// The most steps for which a lane that has ended waits for others, so that a pass need not end
+    /// yet. Waiting pays only where a step costs little more than starting another pass does.
+    const PATIENCE: u32;
+
     /// Moves the `N`-byte node in each lane one position on from `place`.
     fn step<H: VectorHash, const N: usize>(
         &self,
@@ -73,9 +77,9 @@ pub(super) fn advance(
 ///
 /// It is never inlined, so that its list of chains and the table of a batch use the same stack.
 #[inline(never)]
-fn run_passes(
+fn run_passes<S: ChainStep>(
     hash: &InRegisters,
-    step: &impl ChainStep,
+    step: &S,
     chains: &[Chain],
     nodes: &mut [u8],
     n: usize,
@@ -97,9 +101,8 @@ fn run_passes(
         }
 
         lanes.repeat_first_in_idle_lanes();
-        let steps = lanes.steps_of_next_pass();
-        // Setting up a batch takes as long as a short pass.
-        if lanes.active < hash.fewest_lanes() && steps > PATIENCE {
+        let steps = lanes.steps_of_next_pass(S::PATIENCE);
+        if lanes.active < hash.fewest_lanes() && steps > SHORT_PASS {
             return;
         }
         hash.run(lanes.active, n, Pass { step, lanes, steps, nodes });
@@ -170,9 +173,9 @@ impl Lanes {
 
     /// A pass ends with the shortest chain, or with the last of those that end just after it.
     #[inline(always)]
-    fn steps_of_next_pass(&self) -> u32 {
+    fn steps_of_next_pass(&self, patience: u32) -> u32 {
         let shortest = self.steps_left.iter().copied().fold(u32::MAX, u32::min);
-        let if_soon_after = |steps: u32| if steps <= shortest + PATIENCE { steps } else { 0 };
+        let if_soon_after = |steps: u32| if steps <= shortest + patience { steps } else { 0 };
         self.steps_left.iter().copied().map(if_soon_after).fold(0, u32::max)
     }
 

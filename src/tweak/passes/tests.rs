@@ -47,7 +47,7 @@ fn random_chains(count: usize, longest: u8) -> Vec<Chain> {
 fn check(fast: &impl TweakableHash, plain: &impl TweakableHash, seed_len: usize) {
     let suite = fast.suite();
     // The counts lie around those of one vector and of two. The last needs a second window.
-    let usual = [0, 1, 6, 7, 8, 9, 16, 17, 32, 33, 38, 67].map(|count| (count, 15));
+    let usual = [0, 1, 5, 6, 8, 9, 16, 17, 32, 33, 37, 67].map(|count| (count, 15));
     for (count, longest) in usual.into_iter().chain([(34, 255), (WINDOW + 9, 1)]) {
         let seed = noise(seed_len, 1);
         let id = TreeId {

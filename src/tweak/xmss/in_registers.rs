@@ -60,6 +60,8 @@ impl Chains<'_> {
 }
 
 impl ChainStep for Chains<'_> {
+    const PATIENCE: u32 = 0;
+
     /// The body of Algorithm 2, which ends with `tmp = F(KEY, tmp XOR BM)`.
     #[inline(always)]
     fn step<H: VectorHash, const N: usize>(
