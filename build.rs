@@ -1,8 +1,24 @@
-//! Tells the crate when it is not optimised. Its frames are then many times larger.
+//! Tells the crate two things about the build that the compiler's own `cfg`s do not.
+
+use std::env;
+
+/// How the targets of ARMv7-M, ARMv7E-M and ARMv8-M mainline begin. These have all of Thumb-2,
+/// which ARMv6-M and ARMv8-M baseline lack.
+const THUMB2_TARGETS: [&str; 4] = ["thumbv7m-", "thumbv7em-", "thumbv8m.main-", "thumbv8.1m.main-"];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
+
+    // Without optimisation, the crate's stack frames are many times larger.
+    if env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
         println!("cargo::rustc-cfg=unoptimised");
+    }
+
+    // Stable Rust hides the target features of 32-bit Arm, so the target's name has to decide.
+    let target = env::var("TARGET").unwrap_or_default();
+    let has_thumb2 = THUMB2_TARGETS.iter().any(|start| target.starts_with(start));
+    let is_little_endian = env::var("CARGO_CFG_TARGET_ENDIAN").is_ok_and(|it| it == "little");
+    if has_thumb2 && is_little_endian {
+        println!("cargo::rustc-cfg=winterleaf_thumb2");
     }
 }

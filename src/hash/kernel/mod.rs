@@ -30,6 +30,8 @@ mod arch;
 mod sha2_job;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod sha2_lanes;
+#[cfg(winterleaf_thumb2)]
+pub(crate) mod thumb;
 
 macro_rules! on_either_architecture {
     ($($item:item)*) => {$(
