@@ -1,8 +1,8 @@
 //! Wiping secrets. The whole crate keeps one convention, which has two halves.
 //!
 //! 1. **Memory that holds a secret has an owner that wipes it when it is dropped**, so that no early
-//!    return can skip the wiping. The owner is `Zeroizing`, or [`SecretBytes`] where speed matters.
-//!    The states of the built-in hashes own their buffers in the same way.
+//!    return can skip the wiping. The owner is `Zeroizing`, or where speed matters
+//!    [`SecretBytes`] or [`SecretWords`]. The states of the built-in hashes own their buffers in the same way.
 //! 2. **Computing with a secret happens inside [`stack_after`]**, because the compiler and the hash
 //!    leave copies on the stack that have no owner.
 //!
@@ -56,6 +56,29 @@ impl<B: AsMut<[u8]>> DerefMut for SecretBytes<B> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut B {
         &mut self.0
+    }
+}
+
+/// Borrowed words that are wiped when this is dropped, as [`SecretBytes`] does for bytes.
+pub(crate) struct SecretWords<'a, const LEN: usize>(&'a mut [u32; LEN]);
+
+impl<'a, const LEN: usize> SecretWords<'a, LEN> {
+    #[inline(always)]
+    pub(crate) fn new(words: &'a mut [u32; LEN]) -> Self {
+        Self(words)
+    }
+
+    #[inline(always)]
+    pub(crate) fn words(&mut self) -> &mut [u32; LEN] {
+        self.0
+    }
+}
+
+impl<const LEN: usize> Drop for SecretWords<'_, LEN> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.0 = [0; LEN];
+        zeroize::optimization_barrier(self.0);
     }
 }
 

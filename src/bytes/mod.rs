@@ -54,14 +54,14 @@ pub(crate) fn expect_len(bytes: &[u8], len: usize) {
 
 /// Returns `&bytes[at..][..len]`, or stops at [`wrong_length`] if that is out of range.
 #[inline]
-pub(crate) fn part(bytes: &[u8], at: usize, len: usize) -> &[u8] {
+pub(crate) fn part<T>(bytes: &[T], at: usize, len: usize) -> &[T] {
     let Some(part) = bytes.get(at..).and_then(|rest| rest.get(..len)) else { wrong_length() };
     part
 }
 
 /// Returns `&mut bytes[at..][..len]`, or stops at [`wrong_length`] if that is out of range.
 #[inline(always)]
-pub(crate) fn part_mut(bytes: &mut [u8], at: usize, len: usize) -> &mut [u8] {
+pub(crate) fn part_mut<T>(bytes: &mut [T], at: usize, len: usize) -> &mut [T] {
     let Some(part) = bytes.get_mut(at..).and_then(|rest| rest.get_mut(..len)) else {
         wrong_length()
     };

@@ -1,5 +1,6 @@
 //! Any of the built-in hashes, chosen at run time.
 
+use super::words::{InWords, Words};
 use super::{Batch, Hash, IS_64_BIT, Resumable, Sha256, Sha512, Shake128, Shake256};
 #[cfg(feature = "research")]
 use super::{Gimli, Keccak800};
@@ -140,6 +141,11 @@ macro_rules! dispatch {
                 }
             }
 
+            #[inline(always)]
+            fn in_words(&self) -> Option<&dyn InWords<State>> {
+                if *self == Self::Sha256 && Sha256.in_words().is_some() { Some(self) } else { None }
+            }
+
             fn lanes(&self) -> usize {
                 match self {
                     $($(#[$cfg])? Self::$name => $hash.lanes(),)*
@@ -171,4 +177,11 @@ dispatch! {
     #[cfg(feature = "research")] Gimli: Gimli = Gimli,
     #[cfg(feature = "research")] Keccak12Rate512: Keccak800<12, 64> = Keccak800::<12, 64>,
     #[cfg(feature = "research")] Keccak22Rate512: Keccak800<22, 64> = Keccak800::<22, 64>,
+}
+
+impl InWords<State> for HashFunction {
+    fn hash_value<'a>(&self, state: &'a State) -> Option<&'a Words> {
+        let State::Sha256(state) = state else { return None };
+        Sha256.hash_value(state)
+    }
 }

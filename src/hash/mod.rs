@@ -28,6 +28,7 @@ mod self_test;
 mod sha2;
 mod shake;
 pub(crate) mod sponge;
+pub(crate) mod words;
 
 pub(crate) use self::batch::Resumable;
 /// The traits that [`FromDigest`] adapts.
@@ -42,6 +43,7 @@ pub use self::function::HashFunction;
 pub(crate) use self::self_test::expect_right;
 pub use self::sha2::{Sha256, Sha512};
 pub use self::shake::{Shake128, Shake256};
+use self::words::InWords;
 use crate::bytes::IS_64_BIT;
 use crate::error::{HashError, Result};
 #[cfg(feature = "research")]
@@ -159,6 +161,14 @@ pub trait Hash {
     fn resumable(&self) -> Option<&dyn Resumable> {
         None
     }
+
+    /// Lets a construction compute this hash itself, on words. Only the built-in SHA-256 of a 32-bit
+    /// processor does.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn in_words(&self) -> Option<&dyn InWords<Self::State>> {
+        None
+    }
 }
 
 impl<H: Hash> Hash for &H {
@@ -200,5 +210,10 @@ impl<H: Hash> Hash for &H {
 
     fn resumable(&self) -> Option<&dyn Resumable> {
         H::resumable(self)
+    }
+
+    #[inline(always)]
+    fn in_words(&self) -> Option<&dyn InWords<Self::State>> {
+        H::in_words(self)
     }
 }

@@ -1,4 +1,5 @@
-//! SHA-256 and SHA-512 (FIPS 180-4), over the compression functions of the `sha2` crate.
+//! SHA-256 and SHA-512 (FIPS 180-4), over the compression functions of the `sha2` crate. On most
+//! 32-bit processors SHA-256 has that of `words` instead.
 //!
 //! Why not that crate's own hashers? They hide the chaining value, and the kernels need it to go on
 //! from a first block that was hashed once.
@@ -8,6 +9,7 @@ use core::slice;
 use sha2::block_api::{compress256, compress512};
 
 use super::kernel::{Cpu, Sha2Job};
+use super::words::{self, InWords, Words};
 use super::{Batch, Hash, HashFunction, IS_64_BIT, Resumable};
 use crate::bytes::{copy, part, part_mut, put, wrong_length};
 use crate::error::HashError;
@@ -135,12 +137,15 @@ macro_rules! impl_hash {
         compress: $compress:ident,
         kernel: $kernel:ident,
         lanes: $lanes:literal,
+        in_words: $in_words:expr,
     ) => {
         impl $name {
             pub(super) const IV: [$word; 8] = $iv;
 
-            // This stays out of line: next to 256-bit code, SHA-NI can run a hundred times slower.
-            #[inline(never)]
+            // On a host this stays out of line: next to 256-bit code, SHA-NI can run a hundred times
+            // slower. A boot ROM has no stack for the frame.
+            #[cfg_attr(not(target_os = "none"), inline(never))]
+            #[cfg_attr(target_os = "none", inline(always))]
             fn compress(words: &mut [$word; 8], blocks: &[[u8; $block]]) {
                 $compress(words, blocks);
             }
@@ -202,6 +207,11 @@ macro_rules! impl_hash {
             fn resumable(&self) -> Option<&dyn Resumable> {
                 Some(self)
             }
+
+            #[inline(always)]
+            fn in_words(&self) -> Option<&dyn InWords<Self::State>> {
+                $in_words
+            }
         }
 
         impl Resumable for $name {
@@ -233,14 +243,33 @@ macro_rules! impl_hash {
     };
 }
 
+#[inline(always)]
+fn compress_sha256(hash_value: &mut Words, blocks: &[[u8; 64]]) {
+    if words::IS_USED {
+        for block in blocks {
+            words::compress_bytes(hash_value, block);
+        }
+    } else {
+        compress256(hash_value, blocks);
+    }
+}
+
+impl InWords<State<u32, 64>> for Sha256 {
+    #[inline(always)]
+    fn hash_value<'a>(&self, state: &'a State<u32, 64>) -> Option<&'a Words> {
+        Some(&state.words)
+    }
+}
+
 impl_hash! {
     Sha256,
     word: u32,
     block_len: 64,
     iv: SHA256_IV,
-    compress: compress256,
+    compress: compress_sha256,
     kernel: sha256,
     lanes: 32,
+    in_words: if words::IS_USED { Some(&Sha256) } else { None },
 }
 
 impl_hash! {
@@ -251,4 +280,5 @@ impl_hash! {
     compress: compress512,
     kernel: sha512,
     lanes: 16,
+    in_words: None,
 }

@@ -66,6 +66,15 @@ impl Address {
         }
     }
 
+    /// Writes the address of RFC 8391 as words, with 0 for keyAndMask.
+    #[inline(always)]
+    pub(super) fn write_words(self, tree: &TreeAddress, out: &mut [u32; 8]) {
+        let tree_high = (tree.index >> 32) as u32;
+        let tree_low = tree.index as u32;
+        let [kind, first, second, third] = self.words();
+        *out = [tree.layer, tree_high, tree_low, kind, first, second, third, 0];
+    }
+
     /// Writes the whole address of RFC 8391 at the start of `out`.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn write(self, tree: TreeAddress, key_and_mask: u32, out: &mut [u8]) {

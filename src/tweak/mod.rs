@@ -33,7 +33,7 @@ mod xmss;
 
 pub use self::lms::Prefix;
 pub(crate) use self::provided::{advance_to_leaf, leaves_in_turn};
-use self::provided::{climb_by_pairs, tabulate_in_turn};
+use self::provided::{climb_by_pairs, for_each_chain, tabulate_in_turn};
 #[cfg(feature = "alloc")]
 pub(crate) use self::self_test::{KeyExtent, TreeExtent};
 #[cfg(feature = "sphincs")]

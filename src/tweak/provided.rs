@@ -57,6 +57,28 @@ pub(crate) fn leaves_in_turn<T: TweakableHash + ?Sized>(
     Ok(())
 }
 
+/// Calls `work` with each of `chains`, and its node of `n` bytes in `nodes`.
+#[inline(always)]
+pub(super) fn for_each_chain(
+    chains: &[Chain],
+    nodes: &mut [u8],
+    n: usize,
+    mut work: impl FnMut(&Chain, &mut [u8]),
+) -> HashResult {
+    expect_len(nodes, chains.len() * n);
+    // A boot ROM gives one chain at a time, and this spares it the loop.
+    if let [chain] = chains {
+        work(chain, nodes);
+        return Ok(());
+    }
+    let mut at = 0;
+    for chain in chains {
+        work(chain, part_mut(nodes, at, n));
+        at += n;
+    }
+    Ok(())
+}
+
 /// [`TweakableHash::tabulate`], with one call of [`advance`](TweakableHash::advance) for each step.
 pub(super) fn tabulate_in_turn<T: TweakableHash + ?Sized>(
     tweak: &T,

@@ -27,6 +27,9 @@ mod macros;
     path = "aarch64/mod.rs"
 )]
 mod arch;
+#[cfg_attr(winterleaf_thumb2, allow(dead_code))] // There it only computes constants.
+pub(super) mod sha256_portable;
+mod sha2_constants;
 mod sha2_job;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod sha2_lanes;
@@ -47,7 +50,6 @@ on_either_architecture! {
     pub(crate) mod keccak;
     pub(crate) mod rows;
     mod sha256_native;
-    mod sha2_constants;
     pub(crate) mod simd;
 }
 

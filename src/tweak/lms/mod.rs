@@ -5,9 +5,11 @@
 //!
 //! The plain forms here stream one hash at a time. A boot ROM runs those, as even one lane of a table
 //! would take a third of its stack. On 64-bit processors the built-in hashes use `batched` in place of
-//! `chain`, and of `leaf_from_ends` where there are several keys. It computes the same.
+//! `chain`, and of `leaf_from_ends` where there are several keys. On 32-bit ones the built-in SHA-256
+//! uses `in_words` in place of `chain`. Both compute the same.
 
 mod batched;
+mod in_words;
 
 use zeroize::zeroize_stack;
 
@@ -15,8 +17,8 @@ use self::batched::{CHAIN_ROW, CHAIN_TABLE, ChainRows, PAIR_ROW};
 use super::schedule::{self, ChainLanes, MAX_LANES};
 use super::streaming::{in_place, secret_digest};
 use super::{
-    Chain, Construction, HashResult, Position, Suite, TreeId, TweakableHash, leaves_in_turn,
-    saturating_node_len,
+    Chain, Construction, HashResult, Position, Suite, TreeId, TweakableHash, for_each_chain, leaves_in_turn,
+    saturating_node_len, tabulate_in_turn,
 };
 use crate::bytes::{Reader, copy, expect_len, scratch, wrong_length};
 use crate::error::HashError;
@@ -95,6 +97,12 @@ impl<H: Hash> Prefix<H> {
 
     fn n(&self) -> usize {
         self.n.into()
+    }
+
+    /// Whether chains take the form of `in_words`.
+    #[inline(always)]
+    fn is_in_words(&self) -> bool {
+        self.hash.in_words().is_some() && matches!(self.n, 24 | 32)
     }
 
     /// Walks one chain. This is the inner loop of Algorithms 1, 3 and 4b, whose step is
@@ -189,6 +197,12 @@ impl<H: Hash> TweakableHash for Prefix<H> {
         chains: &[Chain],
         nodes: &mut [u8],
     ) -> HashResult {
+        if self.is_in_words() {
+            return for_each_chain(chains, nodes, self.n(), |chain, node| {
+                copy(node, &seed[..self.n()]);
+                in_words::walk(tree, &Chain { from: J_DERIVE, ..*chain }, 1, node);
+            });
+        }
         expect_len(nodes, chains.len() * self.n());
         let lanes = Self::LANES;
         scratch::<CHAIN_ROW, CHAIN_TABLE, _>(H::BATCHED, |room| {
@@ -210,6 +224,11 @@ impl<H: Hash> TweakableHash for Prefix<H> {
     }
 
     fn advance(&self, tree: &PrefixTree, chains: &[Chain], nodes: &mut [u8]) -> HashResult {
+        if self.is_in_words() {
+            return for_each_chain(chains, nodes, self.n(), |chain, node| {
+                in_words::walk(tree, chain, chain.steps(), node);
+            });
+        }
         match chains {
             [chain] if !H::BATCHED => self.chain(tree, chain, nodes),
             _ => self.chains_batched(tree, chains, nodes),
@@ -217,6 +236,9 @@ impl<H: Hash> TweakableHash for Prefix<H> {
     }
 
     fn tabulate(&self, tree: &PrefixTree, chains: &[Chain], nodes: &mut [u8]) -> HashResult {
+        if self.is_in_words() {
+            return tabulate_in_turn(self, tree, chains, nodes);
+        }
         scratch::<CHAIN_ROW, CHAIN_TABLE, _>(H::BATCHED, |room| {
             let mut room = SecretBytes::new(room);
             let mut table = ChainRows { hash: &self.hash, tree, n: self.n(), bytes: &mut room };

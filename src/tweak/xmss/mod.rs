@@ -5,13 +5,15 @@
 //! | `functions.rs` | F, H, `H_msg` and `PRF` (§5.1), and `PRF_keygen` |
 //! | `plain.rs` | `chain`, `RAND_HASH` and `ltree` (Algorithms 2, 7 and 8), one hash at a time |
 //! | `batched.rs` | the same, many hashes at a time, with the help of `table.rs` and `ltree_lanes.rs` |
-//! | `derived.rs` | the same again, with the keys and bitmasks derived before the signature comes |
+//! | `in_words.rs` | `chain`, `RAND_HASH` and `PRF_keygen` for the SHA-256 of a 32-bit processor |
+//! | `derived.rs` | the batched forms again, with the keys and bitmasks derived before the signature comes |
 //!
 //! This file chooses among them.
 
 mod batched;
 mod derived;
 mod functions;
+mod in_words;
 mod ltree_lanes;
 mod plain;
 mod table;
@@ -19,11 +21,12 @@ mod table;
 use zeroize::zeroize_stack;
 
 use self::functions::Domain;
+use self::in_words::AnyWordTree;
 use super::address::TreeAddress;
 use super::streaming::absorb_if_whole_blocks;
 use super::{
     Chain, Construction, HashResult, Position, Suite, TreeId, TweakableHash, climb_by_pairs,
-    leaves_in_turn, saturating_node_len,
+    for_each_chain, leaves_in_turn, saturating_node_len, tabulate_in_turn,
 };
 use crate::bytes::{MAX_N, Node, put};
 use crate::hash::{Hash, HashFunction, Purpose};
@@ -85,10 +88,17 @@ impl<H: Hash> TweakableHash for Masked<H> {
         nodes: &mut [u8],
     ) -> HashResult {
         let sk_seed = &secret[..self.n()];
+        if let Some(tree) = AnyWordTree::new(self, tree) {
+            let derive = |chain: &Chain, node: &mut [u8]| tree.prf_keygen(sk_seed, chain, node);
+            return for_each_chain(chains, nodes, self.n(), derive);
+        }
         self.prf_keygen(tree, sk_seed, chains, nodes)
     }
 
     fn advance(&self, tree: &Self::Tree, chains: &[Chain], nodes: &mut [u8]) -> HashResult {
+        if let Some(tree) = AnyWordTree::new(self, tree) {
+            return for_each_chain(chains, nodes, self.n(), |chain, node| tree.chain(chain, node));
+        }
         match chains {
             [chain] if !H::BATCHED => self.chain(tree, chain, nodes),
             _ => self.chains_batched(tree, chains, nodes),
@@ -96,6 +106,9 @@ impl<H: Hash> TweakableHash for Masked<H> {
     }
 
     fn tabulate(&self, tree: &Self::Tree, chains: &[Chain], nodes: &mut [u8]) -> HashResult {
+        if self.hash.in_words().is_some() {
+            return tabulate_in_turn(self, tree, chains, nodes);
+        }
         self.tabulate_batched(tree, chains, nodes)
     }
 

@@ -3,18 +3,19 @@
 //! A boot ROM runs these, as even one lane of a table would take a third of its stack. For the same
 //! reason they derive each bitmask and then the key in the same room, where the RFC starts with the key.
 //!
-//! On 64-bit processors the built-in hashes use `batched` instead, which computes the same.
+//! On 64-bit processors the built-in hashes use `batched` instead. On 32-bit ones the built-in SHA-256
+//! uses `in_words` for `chain` and `RAND_HASH`. Both compute the same.
 
-use super::{Domain, Masked, MaskedTree};
+use super::{AnyWordTree, Domain, Masked, MaskedTree};
 use crate::bytes::{MAX_N, copy, expect_len, part, part_mut, put, scratch, wrong_length, xor};
 use crate::hash::{Hash, Purpose};
 use crate::tweak::address::Address;
 use crate::tweak::{Chain, HashResult};
 
 // These are the values of an address's last word, keyAndMask (§2.5).
-const KEY: u32 = 0;
-const BM_0: u32 = 1;
-const BM_1: u32 = 2;
+pub(super) const KEY: u32 = 0;
+pub(super) const BM_0: u32 = 1;
+pub(super) const BM_1: u32 = 2;
 
 /// The most nodes that wait at once in an L-tree of up to 255 chain ends.
 const LTREE_DEPTH: usize = 8;
@@ -41,6 +42,22 @@ impl<H: Hash> Masked<H> {
             }
             Ok(())
         })
+    }
+
+    /// `RAND_HASH` in the form that suits the hash.
+    #[inline(always)]
+    fn hash_pair(
+        &self,
+        tree: &MaskedTree<H::State>,
+        purpose: Purpose,
+        address: &Address,
+        pair: &mut [u8],
+    ) -> HashResult {
+        if let Some(tree) = AnyWordTree::new(self, tree) {
+            tree.rand_hash(address, pair);
+            return Ok(());
+        }
+        self.rand_hash(tree, purpose, address, pair)
     }
 
     /// `RAND_HASH` (Algorithm 7), which is `H(KEY, (LEFT XOR BM_0) || (RIGHT XOR BM_1))`.
@@ -92,7 +109,7 @@ impl<H: Hash> Masked<H> {
                         top -= n;
                         let address = Address::LTree { leaf, height, index: index / 2 };
                         let pair = part_mut(stack, top, 2 * n);
-                        self.rand_hash(tree, Purpose::KeyCompression, &address, pair)?;
+                        self.hash_pair(tree, Purpose::KeyCompression, &address, pair)?;
                     } else if i + 1 < len {
                         // The node is a left child, and waits. After the last end no sibling can
                         // come, so it is lifted to the next level as it is.
@@ -125,7 +142,7 @@ impl<H: Hash> Masked<H> {
             };
             let pair = part_mut(rest, 0, 2 * n);
             let address = Address::HashTree { height, index: first + i as u32 };
-            self.rand_hash(tree, Purpose::Tree, &address, pair)?;
+            self.hash_pair(tree, Purpose::Tree, &address, pair)?;
             // The first parent is already where it belongs.
             if i > 0 {
                 put(earlier, i * n, part(pair, 0, n));

@@ -24,6 +24,8 @@ const HASH: hash::Keccak800<
     { if cfg!(scheme = "pre") { 64 } else { 68 } },
 > = hash::Keccak800;
 
+core::arch::global_asm!(include_str!("../memory.s"), options(raw));
+
 #[inline(never)]
 fn verify(key: &[u8], signature: &[u8], image: &[u8]) -> bool {
     let Ok(key) = &public_key(key) else { return false };

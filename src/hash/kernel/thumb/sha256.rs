@@ -1,0 +1,69 @@
+//! The compression function of SHA-256. It has the functions of its twin, `sha256_portable`.
+
+use core::arch::naked_asm;
+use core::mem::MaybeUninit;
+
+use super::super::sha256_portable::{Block, K, SharedRounds, Words};
+
+/// Compresses `block` into `hash_value`.
+#[inline(always)]
+pub(crate) fn compress(hash_value: &mut Words, block: &Block) {
+    let hash_value = &raw mut *hash_value;
+    // SAFETY: all pointers come from references, the output may be an input, and 0 is a valid count.
+    unsafe { rounds(hash_value, hash_value, block, hash_value, &K, 0) }
+}
+
+/// Returns the working variables after the first `shared` rounds of compressing `block`.
+#[inline(always)]
+pub(crate) fn first_rounds(hash_value: &Words, block: &Block, shared: SharedRounds) -> Words {
+    let count = shared as usize;
+    if count == 0 {
+        return *hash_value;
+    }
+    let mut variables = MaybeUninit::uninit();
+    // SAFETY: all pointers come from references, but for the null one that asks for the first rounds.
+    // The count is 4, 8 or 12. The routine writes all eight words of its output.
+    unsafe {
+        rounds(variables.as_mut_ptr(), hash_value, block, core::ptr::null(), &K, count);
+        variables.assume_init()
+    }
+}
+
+/// Goes on from the `variables` of [`first_rounds`], and writes the next hash value to `out`.
+#[inline(always)]
+pub(crate) fn last_rounds(
+    hash_value: &Words,
+    variables: &Words,
+    block: &Block,
+    shared: SharedRounds,
+    out: &mut Words,
+) {
+    // SAFETY: all pointers come from references, and the count is 0, 4, 8 or 12.
+    unsafe { rounds(out, variables, block, hash_value, &K, shared as usize) }
+}
+
+/// Runs rounds on `variables`, and writes the result to `out`.
+///
+/// | `hash_value` | the rounds | the result |
+/// | --- | --- | --- |
+/// | null | the first `count` | the working variables |
+/// | not null | all but the first `count` | their sum with `hash_value` |
+///
+/// # Safety
+///
+/// `out` must be valid for writing, and the other pointers, unless null as above, for reading. `out`
+/// is written last, so it may equal one of them. `count` must be a multiple of 4 up to 16, and may be
+/// 0 only if there is a `hash_value`.
+// SAFETY: the assembly reaches only its arguments and its own frame of 296 bytes, and keeps the AAPCS:
+// it restores r4 to r11 and the stack pointer, and needs nothing below that pointer.
+#[unsafe(naked)]
+unsafe extern "aapcs" fn rounds(
+    out: *mut Words,
+    variables: *const Words,
+    block: &Block,
+    hash_value: *const Words,
+    constants: &[u32; 64],
+    count: usize,
+) {
+    naked_asm!(include_str!("sha256.s"), options(raw))
+}

@@ -1,0 +1,87 @@
+//! SHA-256 on words, which is how a small processor runs it.
+//!
+//! Without SHA instructions or vectors, moving bytes through a hash's buffer costs a good part of
+//! what compressing them does. So the constructions have forms that write each block as words,
+//! straight from the last digest, and that run the rounds of a block's constant words only once.
+
+pub(crate) use self::back_end::compress;
+use super::Sha256;
+use super::kernel::sha256_portable;
+#[cfg(not(winterleaf_thumb2))]
+use super::kernel::sha256_portable as back_end;
+pub(crate) use super::kernel::sha256_portable::{Block, SharedRounds, Words};
+#[cfg(winterleaf_thumb2)]
+use super::kernel::thumb::sha256 as back_end;
+use crate::bytes::{IS_64_BIT, expect_len};
+
+/// Whether the built-in SHA-256 runs this way. On x86 and WebAssembly the `sha2` crate has back ends
+/// for SHA instructions and vectors, so they keep that crate.
+pub(super) const IS_USED: bool =
+    !IS_64_BIT && !cfg!(any(target_arch = "x86", target_arch = "wasm32"));
+
+/// The initial hash value (FIPS 180-4 §5.3.3).
+pub(crate) const IV: &Words = &Sha256::IV;
+
+/// The 1 bit with which the padding starts (§5.1.1), as the first byte of a word.
+pub(crate) const PADDING: u32 = 0x8000_0000;
+
+/// The built-in SHA-256, where a construction may pass it by and use this module in its place.
+pub trait InWords<State> {
+    /// The hash value of `state`, which has absorbed whole blocks. It is `None` for the state of
+    /// another function.
+    fn hash_value<'a>(&self, state: &'a State) -> Option<&'a Words>;
+}
+
+/// A compression that has been run as far as the words that several blocks start with.
+pub(crate) struct Begun<'a> {
+    hash_value: &'a Words,
+    variables: Words,
+    shared: SharedRounds,
+}
+
+impl<'a> Begun<'a> {
+    /// Runs the first `shared` rounds of compressing `block` into `hash_value`.
+    #[inline(always)]
+    pub(crate) fn new(hash_value: &'a Words, block: &Block, shared: SharedRounds) -> Self {
+        Self { hash_value, variables: back_end::first_rounds(hash_value, block, shared), shared }
+    }
+
+    /// The same as [`new`](Self::new) for the first block of a message, when the crate is compiled.
+    pub(crate) const fn constant(block: &Block, shared: SharedRounds) -> Self {
+        Self { hash_value: IV, variables: sha256_portable::first_rounds(IV, block, shared), shared }
+    }
+
+    /// Compresses `block`, which starts with the shared words, and writes the next hash value to `out`.
+    #[inline(always)]
+    pub(crate) fn finish(&self, block: &Block, out: &mut Words) {
+        back_end::last_rounds(self.hash_value, &self.variables, block, self.shared, out);
+    }
+}
+
+/// Compresses one block of `bytes` into `hash_value`.
+///
+/// It is never inlined, so that the block's words lie in a frame that is wiped with the stack.
+#[inline(never)]
+pub(super) fn compress_bytes(hash_value: &mut Words, bytes: &[u8; 64]) {
+    let mut block = [0; 16];
+    read(&mut block, bytes);
+    compress(hash_value, &block);
+}
+
+/// Fills `words` from their big-endian `bytes`.
+pub(crate) fn read(words: &mut [u32], bytes: &[u8]) {
+    expect_len(bytes, 4 * words.len());
+    let (bytes, _) = bytes.as_chunks();
+    for (word, bytes) in words.iter_mut().zip(bytes) {
+        *word = u32::from_be_bytes(*bytes);
+    }
+}
+
+/// Fills `bytes` with the big-endian `words`.
+pub(crate) fn write(bytes: &mut [u8], words: &[u32]) {
+    expect_len(bytes, 4 * words.len());
+    let (bytes, _) = bytes.as_chunks_mut();
+    for (bytes, word) in bytes.iter_mut().zip(words) {
+        *bytes = word.to_be_bytes();
+    }
+}
