@@ -1,4 +1,5 @@
-//! SHAKE128 and SHAKE256 (FIPS 202 §6.2), over the permutation of the `keccak` crate.
+//! SHAKE128 and SHAKE256 (FIPS 202 §6.2), over the permutation of the `keccak` crate, or over
+//! our own where the processor has Thumb-2.
 
 use super::kernel::Cpu;
 use super::sponge::{Padding, State};
@@ -16,6 +17,9 @@ pub struct Shake256;
 /// Keccak-f\[1600\] (§3.4). It is out of line so that the program holds one copy of it.
 #[inline(never)]
 fn permute(words: &mut [u64; 25]) {
+    #[cfg(winterleaf_thumb2)]
+    super::kernel::thumb::keccak::f1600(words);
+    #[cfg(not(winterleaf_thumb2))]
     keccak::Keccak::new().with_f1600(|permute| permute(words));
 }
 

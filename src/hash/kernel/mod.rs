@@ -8,7 +8,8 @@
 //! | `sha2_lanes`, `sha256_native`, `keccak` | each algorithm, written once over the traits of `simd` | none |
 //! | `rows` | moves messages from the table into registers, and digests back | pointers into the table |
 //! | `x86`, `aarch64` | implement those traits, and pick the kernel for a batch | instructions that a processor may lack; loads through pointers, casts between registers and arrays, and assembly |
-//! | `macros` | the boilerplate of those two | calls of such instructions |
+//! | `word_bytes` | lets a sponge reach its state as bytes | one cast of a slice |
+//! | `macros` | the boilerplate of `x86` and `aarch64` | calls of such instructions |
 //!
 //! The instructions are guarded by *tokens*. A token is a value of no size that only a check of the
 //! processor can make, and every such instruction is reached through a method of one.
@@ -27,11 +28,14 @@ mod macros;
     path = "aarch64/mod.rs"
 )]
 mod arch;
+#[allow(dead_code)] // Some targets have no kernel.
+pub(crate) mod keccak_constants;
 mod sha2_job;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod sha2_lanes;
 #[cfg(winterleaf_thumb2)]
 pub(crate) mod thumb;
+pub(crate) mod word_bytes;
 
 macro_rules! on_either_architecture {
     ($($item:item)*) => {$(

@@ -6,6 +6,7 @@ use super::gimli::{self, GimliOps};
 use super::sponges::{Permutation, Sponge};
 use crate::hash::Batch;
 use crate::hash::kernel::keccak::{self, KeccakOps};
+use crate::hash::kernel::keccak_constants::IOTA;
 use crate::hash::kernel::rows::{Group, Padding, SHAKE_PADDING};
 
 const LANES: usize = 8;
@@ -103,7 +104,7 @@ where
     match permutation {
         Permutation::Keccak800 { rounds } => {
             // Keccak-p runs the last rounds of Keccak-f (FIPS 202 Algorithm 7).
-            let constants = &keccak::IOTA[KECCAK_F800_ROUNDS - rounds..KECCAK_F800_ROUNDS];
+            let constants = &IOTA[KECCAK_F800_ROUNDS - rounds..KECCAK_F800_ROUNDS];
             let mut a = *state;
             for pair in constants.as_chunks::<2>().0 {
                 a = keccak::round(simd, &a, pair[0] as u32);

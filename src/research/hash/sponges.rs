@@ -1,8 +1,11 @@
 //! The lightweight sponges of Campos et al., over words of 32 bits: Keccak-p\[800\] and Gimli.
 
+#[cfg(not(winterleaf_thumb2))]
 use super::gimli;
 use crate::bytes::IS_64_BIT;
 use crate::error::HashError;
+#[cfg(winterleaf_thumb2)]
+use crate::hash::kernel::thumb;
 use crate::hash::sponge::{Padding, State};
 use crate::hash::{Batch, Hash, HashFunction};
 
@@ -73,6 +76,9 @@ impl<const ROUNDS: usize, const RATE: usize> Keccak800<ROUNDS, RATE> {
 
     #[inline(never)]
     fn permute(words: &mut [u32; 25]) {
+        #[cfg(winterleaf_thumb2)]
+        thumb::keccak::p800::<ROUNDS>(words);
+        #[cfg(not(winterleaf_thumb2))]
         keccak::Keccak::new().with_p800::<ROUNDS>(|permute| permute(words));
     }
 }
@@ -83,6 +89,9 @@ impl Gimli {
 
     #[inline(never)]
     fn permute(words: &mut [u32; 12]) {
+        #[cfg(winterleaf_thumb2)]
+        thumb::gimli::permute(words);
+        #[cfg(not(winterleaf_thumb2))]
         gimli::permute(gimli::Scalar, words);
     }
 }

@@ -3,3 +3,7 @@
 //! `build.rs` sets `winterleaf_thumb2` for their targets. Every processor of such a target has these
 //! instructions, so no token guards them. Each routine has a portable twin, which all other 32-bit
 //! processors run, and against which `.ci/firmware` checks it.
+
+#[cfg(feature = "research")]
+pub(crate) mod gimli;
+pub(crate) mod keccak;

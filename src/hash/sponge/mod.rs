@@ -2,13 +2,22 @@
 //!
 //! The `sha3` crate has one too, but it links a panic, and its state is two thirds larger. This one
 //! needs no buffer, as it XORs the message straight into the state.
+//!
+//! This file reaches the state a word at a time. A 32-bit processor runs `in_bytes` instead, if it
+//! is little-endian.
+
+mod in_bytes;
 
 use core::ops::{BitXorAssign, Shl};
 
-use crate::bytes::wrong_length;
+use super::kernel::word_bytes::Integer;
+use crate::bytes::{IS_64_BIT, wrong_length};
+
+/// Whether the sponge runs as in [`in_bytes`].
+const IN_BYTES: bool = !IS_64_BIT && cfg!(target_endian = "little");
 
 /// A little-endian word of a permutation's state.
-pub trait Word: Copy + Default + BitXorAssign + From<u8> + Shl<usize, Output = Self> {
+pub trait Word: Integer + Copy + Default + BitXorAssign + From<u8> + Shl<usize, Output = Self> {
     /// Splits a word off the front of `bytes`, if they hold a whole one.
     fn split_first(bytes: &[u8]) -> Option<(Self, &[u8])>;
 
@@ -84,6 +93,9 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
         mut bytes: &[u8],
         permute: impl Fn(&mut [W; WORDS]),
     ) {
+        if IN_BYTES {
+            return in_bytes::absorb(self, rate, bytes, permute);
+        }
         while let Some((&byte, after_byte)) = bytes.split_first() {
             // Take a whole word where the message and the state both allow it, and else one byte.
             if let Some((message_word, after_word)) = W::split_first(bytes)
@@ -114,6 +126,9 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
         digest: &mut [u8],
         permute: impl Fn(&mut [W; WORDS]),
     ) {
+        if IN_BYTES {
+            return in_bytes::squeeze(self, rate, padding, digest, permute);
+        }
         self.xor_byte(self.position, padding.first_byte);
         self.xor_byte(padding.last_position, padding.last_byte);
 
