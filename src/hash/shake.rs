@@ -14,13 +14,26 @@ pub struct Shake128;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Shake256;
 
+/// The bytes in the state.
+const STATE_LEN: usize = 200;
+
 /// Keccak-f\[1600\] (§3.4). It is out of line so that the program holds one copy of it.
+#[cfg(not(winterleaf_thumb2))]
 #[inline(never)]
-fn permute(words: &mut [u64; 25]) {
-    #[cfg(winterleaf_thumb2)]
-    super::kernel::thumb::keccak::f1600(words);
-    #[cfg(not(winterleaf_thumb2))]
+fn f1600(words: &mut [u64; 25]) {
     keccak::Keccak::new().with_f1600(|permute| permute(words));
+}
+
+/// Permutes the state, of which no more than the first `wanted` bytes will be used again.
+#[inline(always)]
+fn permute(words: &mut [u64; 25], wanted: usize) {
+    #[cfg(winterleaf_thumb2)]
+    super::kernel::thumb::keccak::f1600(words, wanted);
+    #[cfg(not(winterleaf_thumb2))]
+    {
+        let _ = wanted;
+        f1600(words);
+    }
 }
 
 /// Implements [`Hash`] for the SHAKE that absorbs `$rate` bytes with each permutation.
@@ -39,12 +52,14 @@ macro_rules! impl_hash {
             }
 
             fn update(&self, state: &mut Self::State, bytes: &[u8]) -> Result<(), HashError> {
-                state.absorb($rate, bytes, permute);
+                state.absorb($rate, bytes, |words| permute(words, STATE_LEN));
                 Ok(())
             }
 
             fn finish(&self, state: &mut Self::State, digest: &mut [u8]) -> Result<(), HashError> {
-                state.squeeze($rate, Padding::shake($rate), digest, permute);
+                // A digest that fits one block is all that is read from the last permutation.
+                let wanted = if digest.len() <= $rate { digest.len() } else { STATE_LEN };
+                state.squeeze($rate, Padding::shake($rate), digest, |words| permute(words, wanted));
                 Ok(())
             }
 

@@ -45,25 +45,36 @@ fn combine(to: &mut [u8], from: &[u8], operation: impl Fn(u32, u32) -> u32) {
     let mut to = to.as_mut_ptr();
     let mut from = from.as_ptr();
 
-    // Thumb-2 loads and stores a word at any address. Other processors would piece it together.
-    while cfg!(winterleaf_thumb2) && left >= 4 {
-        // SAFETY: each pointer has `left` bytes of its slice before it, which is at least a word.
-        unsafe {
-            let old = to.cast::<u32>().read_unaligned();
-            let new = from.cast::<u32>().read_unaligned();
-            to.cast::<u32>().write_unaligned(operation(old, new));
-            to = to.add(4);
-            from = from.add(4);
-        }
-        left -= 4;
-    }
     while left > 0 {
-        // SAFETY: each pointer has `left` bytes of its slice before it, which is at least one.
-        unsafe {
-            *to = operation(u32::from(*to), u32::from(*from)) as u8;
-            to = to.add(1);
-            from = from.add(1);
+        // Thumb-2 loads and stores a word at any address. Other processors piece an unaligned one
+        // together, which is worth it for `from` alone.
+        let takes_words = cfg!(winterleaf_thumb2) || to.cast::<u32>().is_aligned();
+        if takes_words {
+            while left >= 4 {
+                // SAFETY: each pointer has `left` bytes of its slice ahead, which is at least a word.
+                // `to` is read and written as aligned only where the check above found it so.
+                unsafe {
+                    let word = to.cast::<u32>();
+                    let new = from.cast::<u32>().read_unaligned();
+                    if cfg!(winterleaf_thumb2) {
+                        word.write_unaligned(operation(word.read_unaligned(), new));
+                    } else {
+                        *word = operation(*word, new);
+                    }
+                    to = to.add(4);
+                    from = from.add(4);
+                }
+                left -= 4;
+            }
         }
-        left -= 1;
+        if left > 0 {
+            // SAFETY: each pointer has `left` bytes of its slice ahead, which is at least one.
+            unsafe {
+                *to = operation(u32::from(*to), u32::from(*from)) as u8;
+                to = to.add(1);
+                from = from.add(1);
+            }
+            left -= 1;
+        }
     }
 }

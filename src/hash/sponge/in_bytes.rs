@@ -56,3 +56,36 @@ pub(super) fn squeeze<W: Word, const WORDS: usize>(
         digest = rest;
     }
 }
+
+// Only a 64-bit host runs the other form, to compare with.
+#[cfg(all(test, target_pointer_width = "64", target_endian = "little"))]
+mod tests {
+    use super::{Padding, State, absorb, squeeze};
+    use crate::hash::kernel::tests::noise;
+
+    fn permute(words: &mut [u64; 25]) {
+        keccak::Keccak::new().with_f1600(|permute| permute(words));
+    }
+
+    #[test]
+    fn bytes_and_words_give_the_same_digests() {
+        // The rate is short, so that the digest takes several blocks too.
+        const RATE: usize = 24;
+        for len in 0..=2 * RATE + 1 {
+            let message = noise(len, 1);
+            let mut expected = [0; 61];
+            let mut state = State::new();
+            state.absorb(RATE, &message, permute);
+            state.squeeze(RATE, Padding::shake(RATE), &mut expected, permute);
+
+            for cut in 0..=len {
+                let mut digest = [0xa5; 61];
+                let mut state = State::new();
+                absorb(&mut state, RATE, &message[..cut], permute);
+                absorb(&mut state, RATE, &message[cut..], permute);
+                squeeze(&mut state, RATE, Padding::shake(RATE), &mut digest, permute);
+                assert_eq!(digest, expected, "{len} bytes, cut after {cut}");
+            }
+        }
+    }
+}

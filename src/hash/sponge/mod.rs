@@ -17,7 +17,9 @@ use crate::bytes::{IS_64_BIT, wrong_length};
 const IN_BYTES: bool = !IS_64_BIT && cfg!(target_endian = "little");
 
 /// A little-endian word of a permutation's state.
-pub trait Word: Integer + Copy + Default + BitXorAssign + From<u8> + Shl<usize, Output = Self> {
+pub trait Word: Integer + Copy + BitXorAssign + From<u8> + Shl<usize, Output = Self> {
+    const ZERO: Self;
+
     /// Splits a word off the front of `bytes`, if they hold a whole one.
     fn split_first(bytes: &[u8]) -> Option<(Self, &[u8])>;
 
@@ -28,6 +30,8 @@ pub trait Word: Integer + Copy + Default + BitXorAssign + From<u8> + Shl<usize, 
 macro_rules! impl_word {
     ($word:ty) => {
         impl Word for $word {
+            const ZERO: Self = 0;
+
             #[inline]
             fn split_first(bytes: &[u8]) -> Option<(Self, &[u8])> {
                 let (word, rest) = bytes.split_first_chunk()?;
@@ -77,7 +81,7 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
 
     #[inline]
     pub(crate) fn new() -> Self {
-        Self { words: [W::default(); WORDS], position: 0 }
+        Self { words: [W::ZERO; WORDS], position: 0 }
     }
 
     fn xor_byte(&mut self, position: usize, byte: u8) {
@@ -149,7 +153,12 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
 /// Wipes the state, which may have absorbed a secret.
 impl<W: Word, const WORDS: usize> Drop for State<W, WORDS> {
     fn drop(&mut self) {
-        self.words = [W::default(); WORDS];
+        #[cfg(winterleaf_thumb2)]
+        super::kernel::thumb::zero::zero(&mut self.words);
+        #[cfg(not(winterleaf_thumb2))]
+        {
+            self.words = [W::ZERO; WORDS];
+        }
         zeroize::optimization_barrier(&self.words);
     }
 }

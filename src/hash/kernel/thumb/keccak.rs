@@ -4,8 +4,9 @@
 //! bits. Rotating the lane is then rotating each word, which Thumb-2 does for free in an operand.
 
 use core::arch::naked_asm;
+use core::mem::MaybeUninit;
 
-use crate::hash::kernel::keccak_constants::IOTA;
+use super::super::keccak_constants::IOTA;
 
 /// The round constants of Keccak-f\[1600\], interleaved.
 static IOTA_1600: [[u32; 2]; 24] = {
@@ -30,23 +31,30 @@ static IOTA_800: [u32; 22] = {
     constants
 };
 
-/// Keccak-f\[1600\] (§3.4).
-#[inline]
-pub(crate) fn f1600(lanes: &mut [u64; 25]) {
-    let mut parts = [[0; 25]; 2];
+/// Keccak-f\[1600\] (§3.4). Only the lanes that hold the first `wanted` bytes get the result, and the
+/// rest are left with junk. That spares the work of putting together lanes that are not in a digest.
+#[inline(never)]
+pub(crate) fn f1600(lanes: &mut [u64; 25], wanted: usize) {
+    // Zeroing these first would cost a thirtieth of the permutation.
+    let mut parts = [[MaybeUninit::uninit(); 25]; 2];
     for i in 0..25 {
-        [parts[0][i], parts[1][i]] = interleave(lanes[i]);
+        let [even, odd] = interleave(lanes[i]);
+        parts[0][i].write(even);
+        parts[1][i].write(odd);
     }
 
+    let state = parts.as_mut_ptr().cast();
     // The lanes have been copied, so their memory can serve as the second state.
     let room = lanes.as_mut_ptr().cast();
     let constants = IOTA_1600.as_ptr_range();
-    // SAFETY: both states are 50 aligned words that only this function can reach, and any bits make
-    // valid lanes. The range has 24 constants.
-    unsafe { rounds_1600(&mut parts, room, constants.start, constants.end) };
+    // SAFETY: each state is 50 aligned words that only this function can reach. The loop has
+    // initialised the first, and any bits make valid lanes. The range has 24 constants.
+    unsafe { rounds_1600(state, room, constants.start, constants.end) };
 
-    for i in 0..25 {
-        lanes[i] = deinterleave([parts[0][i], parts[1][i]]);
+    // SAFETY: the state is initialised, and nothing else uses it any more.
+    let [even, odd] = unsafe { &*state };
+    for i in 0..wanted.div_ceil(8).min(25) {
+        lanes[i] = deinterleave([even[i], odd[i]]);
     }
 }
 
@@ -56,7 +64,7 @@ pub(crate) fn f1600(lanes: &mut [u64; 25]) {
 pub(crate) fn p800<const ROUNDS: usize>(lanes: &mut [u32; 25]) {
     const { assert!(ROUNDS > 0 && ROUNDS.is_multiple_of(2)) };
     let constants = const { IOTA_800.last_chunk::<ROUNDS>().unwrap() }.as_ptr_range();
-    let mut room = core::mem::MaybeUninit::uninit();
+    let mut room = MaybeUninit::uninit();
     // SAFETY: `room` is a state of this function's own. The range has `ROUNDS` constants, which is
     // an even number and not zero.
     unsafe { rounds_800(lanes, room.as_mut_ptr(), constants.start, constants.end) };
@@ -66,13 +74,13 @@ pub(crate) fn p800<const ROUNDS: usize>(lanes: &mut [u32; 25]) {
 ///
 /// # Safety
 ///
-/// Those must be the bounds of a slice whose length is even and not zero. `room` must be aligned and
-/// valid for writes, and may not overlap `state`. It need not be initialised.
+/// Those must be the bounds of a slice whose length is even and not zero. `state` and `room` must be
+/// aligned and valid for writes, and may not overlap. Only `state` has to be initialised.
 // SAFETY: the assembly keeps the AAPCS. It restores r4 to r11, and keeps nothing below the stack
 // pointer, where an interrupt would overwrite it.
 #[unsafe(naked)]
 unsafe extern "aapcs" fn rounds_1600(
-    state: &mut [[u32; 25]; 2],
+    state: *mut [[u32; 25]; 2],
     room: *mut [[u32; 25]; 2],
     first: *const [u32; 2],
     end: *const [u32; 2],
@@ -89,7 +97,7 @@ unsafe extern "aapcs" fn rounds_1600(
 #[cfg(feature = "research")]
 #[unsafe(naked)]
 unsafe extern "aapcs" fn rounds_800(
-    state: &mut [u32; 25],
+    state: *mut [u32; 25],
     room: *mut [u32; 25],
     first: *const u32,
     end: *const u32,

@@ -7,3 +7,4 @@
 #[cfg(feature = "research")]
 pub(crate) mod gimli;
 pub(crate) mod keccak;
+pub(crate) mod zero;
