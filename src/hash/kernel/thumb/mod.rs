@@ -4,4 +4,8 @@
 //! instructions, so no token guards them. Each routine has a portable twin, which all other 32-bit
 //! processors run, and against which `.ci/firmware` checks it.
 
+#[cfg(feature = "research")]
+pub(crate) mod gimli;
+pub(crate) mod keccak;
 pub(crate) mod sha256;
+pub(crate) mod zero;

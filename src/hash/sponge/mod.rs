@@ -2,13 +2,24 @@
 //!
 //! The `sha3` crate has one too, but it links a panic, and its state is two thirds larger. This one
 //! needs no buffer, as it XORs the message straight into the state.
+//!
+//! This file reaches the state a word at a time. A 32-bit processor runs `in_bytes` instead, if it
+//! is little-endian.
+
+mod in_bytes;
 
 use core::ops::{BitXorAssign, Shl};
 
-use crate::bytes::wrong_length;
+use super::kernel::word_bytes::Integer;
+use crate::bytes::{IS_64_BIT, wrong_length};
+
+/// Whether the sponge runs as in [`in_bytes`].
+const IN_BYTES: bool = !IS_64_BIT && cfg!(target_endian = "little");
 
 /// A little-endian word of a permutation's state.
-pub trait Word: Copy + Default + BitXorAssign + From<u8> + Shl<usize, Output = Self> {
+pub trait Word: Integer + Copy + BitXorAssign + From<u8> + Shl<usize, Output = Self> {
+    const ZERO: Self;
+
     /// Splits a word off the front of `bytes`, if they hold a whole one.
     fn split_first(bytes: &[u8]) -> Option<(Self, &[u8])>;
 
@@ -19,6 +30,8 @@ pub trait Word: Copy + Default + BitXorAssign + From<u8> + Shl<usize, Output = S
 macro_rules! impl_word {
     ($word:ty) => {
         impl Word for $word {
+            const ZERO: Self = 0;
+
             #[inline]
             fn split_first(bytes: &[u8]) -> Option<(Self, &[u8])> {
                 let (word, rest) = bytes.split_first_chunk()?;
@@ -68,7 +81,7 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
 
     #[inline]
     pub(crate) fn new() -> Self {
-        Self { words: [W::default(); WORDS], position: 0 }
+        Self { words: [W::ZERO; WORDS], position: 0 }
     }
 
     fn xor_byte(&mut self, position: usize, byte: u8) {
@@ -84,6 +97,9 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
         mut bytes: &[u8],
         permute: impl Fn(&mut [W; WORDS]),
     ) {
+        if IN_BYTES {
+            return in_bytes::absorb(self, rate, bytes, permute);
+        }
         while let Some((&byte, after_byte)) = bytes.split_first() {
             // Take a whole word where the message and the state both allow it, and else one byte.
             if let Some((message_word, after_word)) = W::split_first(bytes)
@@ -114,6 +130,9 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
         digest: &mut [u8],
         permute: impl Fn(&mut [W; WORDS]),
     ) {
+        if IN_BYTES {
+            return in_bytes::squeeze(self, rate, padding, digest, permute);
+        }
         self.xor_byte(self.position, padding.first_byte);
         self.xor_byte(padding.last_position, padding.last_byte);
 
@@ -134,7 +153,12 @@ impl<W: Word, const WORDS: usize> State<W, WORDS> {
 /// Wipes the state, which may have absorbed a secret.
 impl<W: Word, const WORDS: usize> Drop for State<W, WORDS> {
     fn drop(&mut self) {
-        self.words = [W::default(); WORDS];
+        #[cfg(winterleaf_thumb2)]
+        super::kernel::thumb::zero::zero(&mut self.words);
+        #[cfg(not(winterleaf_thumb2))]
+        {
+            self.words = [W::ZERO; WORDS];
+        }
         zeroize::optimization_barrier(&self.words);
     }
 }
