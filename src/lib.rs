@@ -23,6 +23,7 @@
 //! | --- | --- |
 //! | sign and verify with any scheme | [`Signer`], [`VerifyingKey`], [`Params`] |
 //! | sign and verify at the lowest latency | [`Signer::prepare`], [`PreparedVerifier`] |
+//! | make a signature that any verifier checks sooner | [`Search`] |
 //! | choose a parameter set | [`latency`] |
 //! | sign from many threads or tasks, or many uploads at once | [`SharedSigner`] |
 //! | sign in little memory | [`Strategy`] |
@@ -43,6 +44,7 @@
 //! | `sphincs` | SLH-DSA (FIPS 205), which needs no state |
 //! | `research` | non-standard hashes, XMSS variants and heights; a bounded-leakage scheme |
 //! | `pkix` | public keys as DER and PEM, certificates and CMS |
+//! | `serde` | `Serialize` and `Deserialize` for [`VerifyingKey`], [`Params`] and, with `alloc`, [`Signature`] |
 //! | `cli` | the `winterleaf` binary |
 //!
 //! `std` needs an operating system's randomness, so turn it off for `wasm32-unknown-unknown`.
@@ -109,6 +111,8 @@ mod research;
 pub mod hazmat;
 #[cfg(feature = "pkix")]
 pub mod pkix;
+#[cfg(feature = "serde")]
+mod serialization;
 
 #[cfg(feature = "std")]
 pub mod latency;
@@ -133,7 +137,7 @@ pub use self::scheme::Scheme;
 #[cfg(feature = "alloc")]
 pub use self::sign::{EarlyAuth, Options};
 #[cfg(feature = "std")]
-pub use self::sign::{LastError, SharedSigner, SharedSigning, Signer, Signing, Status};
+pub use self::sign::{LastError, Search, SharedSigner, SharedSigning, Signer, Signing, Status};
 #[cfg(feature = "alloc")]
 pub use self::signature_bytes::Signature;
 #[cfg(feature = "alloc")]
@@ -146,6 +150,8 @@ pub use self::verify::{SignatureInfo, Verification, VerifyingKey};
 /// Their methods are documented here.
 pub mod generic {
     pub use crate::layer::Layers;
+    #[cfg(feature = "std")]
+    pub use crate::sign::KeyParams;
     #[cfg(feature = "alloc")]
     pub use crate::sign::{Signing, SigningKey};
     #[cfg(feature = "alloc")]
@@ -156,4 +162,5 @@ pub mod generic {
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/embedded.md")]
+#[doc = include_str!("../docs/services.md")]
 struct Readme;

@@ -3,7 +3,7 @@
 use alloc::{boxed::Box, vec::Vec};
 use std::path::Path;
 
-use super::{Options, Signing, SigningKey};
+use super::{Options, Search, Signing, SigningKey};
 use crate::error::Result;
 use crate::ledger::{KeyId, Ledger, NewKey};
 use crate::params::{Params, StatefulParams};
@@ -192,7 +192,15 @@ impl Signer {
         self.0.sign(message)
     }
 
-    /// Starts to sign a message that will come in parts.
+    /// [`sign`](Self::sign), with the randomiser that lets the signature verify soonest: see [`Search`].
+    ///
+    /// It uses [`Options::threads`], and reports to [`Options::progress`]. Neither a search that is
+    /// cancelled there, nor a message that is [too long](Search::max_message_len), costs an index.
+    pub fn sign_searched(&mut self, message: &[u8], search: Search) -> Result<Signature> {
+        self.0.sign_searched(message, search)
+    }
+
+    /// Spends the next index on a message that will come in parts.
     ///
     /// ```
     /// # let mut signer = winterleaf::Signer::ephemeral("LMS_SHA256_M32_H5_W4".parse()?)?;
@@ -230,13 +238,6 @@ impl Signer {
     /// How many signatures are left, those reserved or prepared included.
     pub fn remaining(&self) -> u64 {
         self.0.remaining()
-    }
-}
-
-/// This is what lets [`SharedSigner::new`](crate::SharedSigner::new) take a `Signer` or a typed key.
-impl From<Signer> for SigningKey<Params, Tweak, AnyLedger> {
-    fn from(signer: Signer) -> Self {
-        signer.0
     }
 }
 

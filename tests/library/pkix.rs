@@ -96,11 +96,13 @@ fn a_certificate_is_signed_for_a_key_of_another_algorithm() {
 fn each_signature_goes_through_the_ledger_and_a_refusal_spends_nothing() {
     let (_scratch, dir) = new_key(SMALL);
     let foreign = Builder::new().certificate(&self_signed(&mut signer_at(SMALL, 0))).unwrap();
+    let direct = Builder::new().signed_attributes(false);
     let steps: [&dyn Fn(&mut Signer); 4] = [
         &|signer| drop(self_signed(signer)),
         &|signer| drop(Builder::new().sign_attached(signer, b"").unwrap()),
-        &|signer| drop(Builder::new().signed_attributes(false).start_detached(signer).unwrap()),
+        &|signer| drop(direct.start_detached(signer).unwrap()),
         &|signer| {
+            drop(Builder::new().start_detached(signer).unwrap());
             assert!(foreign.sign_attached(signer, b"").is_err());
             assert!(Builder::new().sign_attached(signer, &vec![0; MAX_ATTACHED_LEN + 1]).is_err());
         },
@@ -116,11 +118,11 @@ fn each_signature_goes_through_the_ledger_and_a_refusal_spends_nothing() {
     assert!(matches!(Builder::new().sign_attached(&mut last, b""), Err(Error::Exhausted)));
 }
 
-fn attached(der: &[u8], key: &VerifyingKey) -> Result<Vec<u8>> {
+pub fn attached(der: &[u8], key: &VerifyingKey) -> Result<Vec<u8>> {
     Ok(SignedData::from_bytes(der)?.verify_attached(key)?.content.to_vec())
 }
 
-fn detached(der: &[u8], key: &VerifyingKey, content: &[u8]) -> Result<Option<u64>> {
+pub fn detached(der: &[u8], key: &VerifyingKey, content: &[u8]) -> Result<Option<u64>> {
     let object = SignedData::from_bytes(der)?;
     let mut verification = object.start_detached(key)?;
     content.chunks(3).for_each(|part| verification.update(part));
