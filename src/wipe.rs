@@ -1,8 +1,8 @@
 //! Wiping secrets. The whole crate keeps one convention, which has two halves.
 //!
 //! 1. **Memory that holds a secret has an owner that wipes it when it is dropped**, so that no early
-//!    return can skip the wiping. The owner is `Zeroizing`, or where speed matters
-//!    [`SecretBytes`] or [`SecretWords`]. The states of the built-in hashes own their buffers in the same way.
+//!    return can skip the wiping. The owner is `Zeroizing`, or where speed matters [`SecretBytes`]
+//!    or [`SecretWords`]. The states of the built-in hashes own their buffers in the same way.
 //! 2. **Computing with a secret happens inside [`stack_after`]**, because the compiler and the hash
 //!    leave copies on the stack that have no owner.
 //!

@@ -1,16 +1,31 @@
-"""Builds a firmware image, and runs one on an emulated Cortex-M4."""
+"""Builds a firmware image, and runs one on an emulated board."""
 
 import os
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILD = ROOT / "target/firmware"
-CORTEX_M4 = "thumbv7em-none-eabihf"
-# With `-icount shift=0` each instruction takes a nanosecond, so the board's timer counts them.
-QEMU = "qemu-system-arm -M mps2-an386 -nic none -display none -icount shift=0 -chardev stdio,id=out"
+# With `-icount shift=0` each instruction takes a nanosecond, so a board's timer counts them.
+QEMU_OPTIONS = "-nic none -display none -icount shift=0 -chardev stdio,id=out -semihosting-config enable=on,chardev=out"
+
+
+@dataclass(frozen=True)
+class Board:
+    """Rust's target, the emulator's command with a place for the image, and the address of the flash."""
+
+    target: str
+    emulator: str
+    flash: int
+
+
+CORTEX_M4 = Board("thumbv7em-none-eabihf", "qemu-system-arm -M mps2-an386 -kernel {}", 0)
+RV32 = Board(
+    "riscv32imc-unknown-none-elf", "qemu-system-riscv32 -M virt -bios none -device loader,file={},cpu-num=0", 0x8000_0000
+)
 
 
 def call(*command: str | Path) -> str:
@@ -25,8 +40,9 @@ def command_line() -> Path:
     return ROOT / "target/debug/winterleaf"
 
 
-def build(binary: str, features: str, *flags: str, target: str = CORTEX_M4) -> Path:
+def build(binary: str, features: str, *flags: str, board: Board = CORTEX_M4) -> Path:
     """Builds one of the firmware's binaries. `flags` go to the compiler."""
+    target = board.target
     command = ["cargo", "rustc", "-q", "--locked", "--release", "--target", target, "--target-dir", str(BUILD)]
     environment = dict(os.environ)
     if not Path(call("rustc", "--print", "target-libdir", "--target", target).strip()).exists():
@@ -37,14 +53,15 @@ def build(binary: str, features: str, *flags: str, target: str = CORTEX_M4) -> P
     return BUILD / target / "release" / binary
 
 
-def emulate(image: Path, *slots: bytes) -> subprocess.CompletedProcess[str]:
+def emulate(image: Path, *slots: bytes, board: Board = CORTEX_M4) -> subprocess.CompletedProcess[str]:
     """Runs `image`, with `slots` in flash where `firmware::slot` finds them."""
-    command = [*QEMU.split(), "-semihosting-config", "enable=on,chardev=out", "-kernel", str(image)]
+    command = [word.format(image) for word in board.emulator.split()] + QEMU_OPTIONS.split()
     with tempfile.TemporaryDirectory() as scratch:
         for number, data in enumerate(slots):
             file = Path(scratch, f"slot{number}")
             file.write_bytes(len(data).to_bytes(4, "little") + data)
-            command += ["-device", f"loader,file={file},addr={(number + 4) << 18},force-raw=on"]
+            address = board.flash + ((number + 4) << 18)
+            command += ["-device", f"loader,file={file},addr={address},force-raw=on"]
         return subprocess.run(
             command, check=False, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600
         )

@@ -246,9 +246,7 @@ macro_rules! impl_hash {
 #[inline(always)]
 fn compress_sha256(hash_value: &mut Words, blocks: &[[u8; 64]]) {
     if words::IS_USED {
-        for block in blocks {
-            words::compress_bytes(hash_value, block);
-        }
+        words::compress_bytes(hash_value, blocks);
     } else {
         compress256(hash_value, blocks);
     }

@@ -33,55 +33,122 @@ pub trait InWords<State> {
 }
 
 /// A compression that has been run as far as the words that several blocks start with.
+///
+/// It only borrows its variables, which lets the compiler treat its other fields as constants.
+#[derive(Clone, Copy)]
 pub(crate) struct Begun<'a> {
     hash_value: &'a Words,
-    variables: Words,
+    variables: &'a Words,
     shared: SharedRounds,
 }
 
 impl<'a> Begun<'a> {
-    /// Runs the first `shared` rounds of compressing `block` into `hash_value`.
+    /// Runs the first `shared` rounds of compressing `block` into `hash_value`, and keeps the working
+    /// variables in `room`.
     #[inline(always)]
-    pub(crate) fn new(hash_value: &'a Words, block: &Block, shared: SharedRounds) -> Self {
-        Self { hash_value, variables: back_end::first_rounds(hash_value, block, shared), shared }
+    pub(crate) fn new(
+        hash_value: &'a Words,
+        block: &Block,
+        shared: SharedRounds,
+        room: &'a mut Words,
+    ) -> Self {
+        back_end::first_rounds(hash_value, block, shared, room);
+        Self { hash_value, variables: room, shared }
     }
 
-    /// The same as [`new`](Self::new) for the first block of a message, when the crate is compiled.
-    pub(crate) const fn constant(block: &Block, shared: SharedRounds) -> Self {
-        Self { hash_value: IV, variables: sha256_portable::first_rounds(IV, block, shared), shared }
+    /// A message's first block, whose `shared` rounds have given `variables`.
+    #[inline(always)]
+    pub(crate) const fn first_block(variables: &'a Words, shared: SharedRounds) -> Self {
+        Self { hash_value: IV, variables, shared }
     }
 
     /// Compresses `block`, which starts with the shared words, and writes the next hash value to `out`.
     #[inline(always)]
     pub(crate) fn finish(&self, block: &Block, out: &mut Words) {
-        back_end::last_rounds(self.hash_value, &self.variables, block, self.shared, out);
+        back_end::last_rounds(self.hash_value, self.variables, block, self.shared, out);
     }
 }
 
-/// Compresses one block of `bytes` into `hash_value`.
+/// The working variables after the `shared` rounds of a message's first block, for use in constants.
+pub(crate) const fn constant_rounds(block: &Block, shared: SharedRounds) -> Words {
+    let mut variables = [0; 8];
+    sha256_portable::first_rounds(IV, block, shared, &mut variables);
+    variables
+}
+
+/// Compresses `blocks` of bytes into `hash_value`.
 ///
 /// It is never inlined, so that the block's words lie in a frame that is wiped with the stack.
 #[inline(never)]
-pub(super) fn compress_bytes(hash_value: &mut Words, bytes: &[u8; 64]) {
+pub(super) fn compress_bytes(hash_value: &mut Words, blocks: &[[u8; 64]]) {
     let mut block = [0; 16];
-    read(&mut block, bytes);
-    compress(hash_value, &block);
-}
-
-/// Fills `words` from their big-endian `bytes`.
-pub(crate) fn read(words: &mut [u32], bytes: &[u8]) {
-    expect_len(bytes, 4 * words.len());
-    let (bytes, _) = bytes.as_chunks();
-    for (word, bytes) in words.iter_mut().zip(bytes) {
-        *word = u32::from_be_bytes(*bytes);
+    for bytes in blocks {
+        read(&mut block, bytes);
+        compress(hash_value, &block);
     }
 }
 
+/// Fills `words` from their big-endian `bytes`.
+#[inline(always)]
+pub(crate) fn read(words: &mut [u32], bytes: &[u8]) {
+    // Only the loop is out of line. The check disappears where the lengths are constants.
+    fn read_each(words: &mut [u32], bytes: &[[u8; 4]]) {
+        for (word, bytes) in words.iter_mut().zip(bytes) {
+            *word = u32::from_be_bytes(*bytes);
+        }
+    }
+
+    expect_len(bytes, 4 * words.len());
+    let (bytes, _) = bytes.as_chunks();
+    read_each(words, bytes);
+}
+
 /// Fills `bytes` with the big-endian `words`.
+#[inline(always)]
 pub(crate) fn write(bytes: &mut [u8], words: &[u32]) {
+    fn write_each(bytes: &mut [[u8; 4]], words: &[u32]) {
+        for (bytes, word) in bytes.iter_mut().zip(words) {
+            *bytes = word.to_be_bytes();
+        }
+    }
+
     expect_len(bytes, 4 * words.len());
     let (bytes, _) = bytes.as_chunks_mut();
-    for (bytes, word) in bytes.iter_mut().zip(words) {
-        *bytes = word.to_be_bytes();
+    write_each(bytes, words);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Begun, SharedRounds, compress_bytes, read};
+    use crate::hash::kernel::tests::noise;
+
+    #[test]
+    fn every_split_of_the_rounds_agrees_with_the_sha2_crate() {
+        for seed in 0..50 {
+            let bytes = noise(32 + 64, seed);
+            let (start, message) = bytes.split_at(32);
+            let (blocks, _) = message.as_chunks();
+            let mut hash_value = [0; 8];
+            read(&mut hash_value, start);
+            let mut expected = hash_value;
+            sha2::block_api::compress256(&mut expected, blocks);
+
+            let mut actual = hash_value;
+            compress_bytes(&mut actual, blocks);
+            assert_eq!(actual, expected);
+
+            let mut block = [0; 16];
+            read(&mut block, message);
+            for shared in [SharedRounds::Four, SharedRounds::Eight, SharedRounds::Twelve] {
+                // The first rounds may not depend on the words after their own.
+                let mut other_block = block;
+                other_block[shared as usize..].fill(0);
+                let mut room = [0; 8];
+                let mut actual = [0; 8];
+                Begun::new(&hash_value, &other_block, shared, &mut room)
+                    .finish(&block, &mut actual);
+                assert_eq!(actual, expected, "{shared:?}");
+            }
+        }
     }
 }

@@ -32,6 +32,8 @@ mod self_test;
 mod sphincs;
 mod streaming;
 mod terms;
+#[cfg(all(test, feature = "alloc"))]
+mod tests_in_words;
 mod xmss;
 
 #[cfg(feature = "std")]

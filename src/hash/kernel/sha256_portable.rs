@@ -28,9 +28,14 @@ pub(crate) fn compress(hash_value: &mut Words, block: &Block) {
     last_rounds(&before, &before, block, SharedRounds::Zero, hash_value);
 }
 
-/// Returns the working variables after the first `shared` rounds of compressing `block`.
-pub(crate) const fn first_rounds(hash_value: &Words, block: &Block, shared: SharedRounds) -> Words {
-    rounds(hash_value, block, 0, shared as usize)
+/// Runs the first `shared` rounds of compressing `block`, and writes the working variables to `out`.
+pub(crate) const fn first_rounds(
+    hash_value: &Words,
+    block: &Block,
+    shared: SharedRounds,
+    out: &mut Words,
+) {
+    *out = rounds(hash_value, block, 0, shared as usize);
 }
 
 /// Goes on from the `variables` of [`first_rounds`], and writes the next hash value to `out`.

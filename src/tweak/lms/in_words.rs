@@ -36,20 +36,21 @@ pub(super) fn walk(tree: &PrefixTree, chain: &Chain, steps: u8, node: &mut [u8])
 /// It is never inlined, so that its block and the state of a streamed hash use the same stack.
 #[inline(never)]
 fn walk_node<const N: usize>(tree: &PrefixTree, chain: &Chain, steps: u8, node: &mut [u8; N]) {
-    let mut room = [0; 16 + 8];
+    let mut room = [0; 16 + 8 + 8];
     let mut room = SecretWords::new(&mut room);
-    let Some((block, tmp)) = room.words().split_first_chunk_mut::<16>() else { wrong_length() };
-    let Some(tmp) = tmp.first_chunk_mut::<8>() else { wrong_length() };
+    let Some((block, rest)) = room.words().split_first_chunk_mut::<16>() else { wrong_length() };
+    let ([tmp, variables], _) = rest.as_chunks_mut::<8>() else { wrong_length() };
     let len = N / 4;
     words::read(part_mut(tmp, 0, len), node);
     words::read(part_mut(block, 0, Q_AT), &tree.id);
     block[Q_AT] = chain.leaf;
     block[LENGTH_AT] = 8 * (PREFIX_LEN + 1 + N) as u32;
-    let begun = Begun::new(IV, block, SharedRounds::Four);
+    let begun = Begun::new(IV, block, SharedRounds::Four, variables);
 
     // This is `u16str(i) || u8str(j)`, in the top three bytes of a word.
     let mut i_and_j = (u32::from(chain.index) << 16) | (u32::from(chain.from) << 8);
-    for _ in 0..steps {
+    let end = i_and_j.wrapping_add(u32::from(steps) << 8);
+    while i_and_j != end {
         // Each word takes three bytes that were left over, and the first byte of a word of tmp.
         let mut left_over = i_and_j;
         for k in 0..len {

@@ -17,8 +17,8 @@ use self::batched::{CHAIN_ROW, CHAIN_TABLE, ChainRows, PAIR_ROW};
 use super::schedule::{self, ChainLanes, MAX_LANES};
 use super::streaming::{in_place, secret_digest};
 use super::{
-    Chain, Construction, HashResult, Position, Suite, TreeId, TweakableHash, for_each_chain, leaves_in_turn,
-    saturating_node_len, tabulate_in_turn,
+    Chain, Construction, HashResult, Position, Suite, TreeId, TweakableHash, for_each_chain,
+    leaves_in_turn, saturating_node_len, tabulate_in_turn,
 };
 use crate::bytes::{Reader, copy, expect_len, scratch, wrong_length};
 use crate::error::HashError;

@@ -19,6 +19,8 @@ const ADDRESS_WORDS: usize = 8;
 /// The words of an address that change from hash to hash.
 const HASH_ADDRESS: usize = 6;
 const KEY_AND_MASK: usize = 7;
+/// The words that a [`Prf`] needs: a block, and the working variables after its shared rounds.
+const PRF_ROOM: usize = 16 + 8;
 
 /// A tree of either length of node.
 pub(super) enum AnyWordTree<'a> {
@@ -32,15 +34,21 @@ impl<'a> AnyWordTree<'a> {
     pub(super) fn new<H: Hash>(tweak: &Masked<H>, tree: &'a MaskedTree<H::State>) -> Option<Self> {
         let hash = tweak.hash.in_words()?;
         let address = &tree.address;
-        if tweak.n == 24 {
-            let seed = part(&tree.seed, 0, 24);
-            return Some(Self::N24(WordTree { seed, address, prf_start: IV }));
+        match tweak.n {
+            24 => {
+                let seed = part(&tree.seed, 0, 24);
+                Some(Self::N24(WordTree { seed, address, prf_start: IV }))
+            }
+            32 => {
+                // With this n the state is always there. Why not fall back on the plain forms? A
+                // boot ROM would then link both.
+                let prf_start = tree.prf_start.as_ref().and_then(|state| hash.hash_value(state));
+                let Some(prf_start) = prf_start else { wrong_length() };
+                let seed = part(&tree.seed, 0, 32);
+                Some(Self::N32(WordTree { seed, address, prf_start }))
+            }
+            _ => None,
         }
-        // Why not fall back on the plain forms? A boot ROM would then link both. No key has another n.
-        let prf_start = tree.prf_start.as_ref().and_then(|state| hash.hash_value(state));
-        let (32, Some(prf_start)) = (tweak.n, prf_start) else { wrong_length() };
-        let seed = part(&tree.seed, 0, 32);
-        Some(Self::N32(WordTree { seed, address, prf_start }))
     }
 
     #[inline(always)]
@@ -81,8 +89,8 @@ impl<const LEN: usize> WordTree<'_, LEN> {
     /// `chain` (Algorithm 2). Each step is `tmp = F(KEY, tmp XOR BM)`.
     #[inline(never)]
     fn chain(&self, chain: &Chain, node: &mut [u8]) {
-        let mut prf_block = [0; 16];
-        let mut prf = Prf::new(self, &Address::first_step(chain), &mut prf_block);
+        let mut prf_room = [0; PRF_ROOM];
+        let mut prf = Prf::new(self, &Address::first_step(chain), &mut prf_room);
         let mut room = [0; 32];
         let mut room = SecretWords::new(&mut room);
         let mut f = Keyed::<LEN>::new(Domain::F, LEN, room.words());
@@ -109,8 +117,8 @@ impl<const LEN: usize> WordTree<'_, LEN> {
     fn rand_hash(&self, address: &Address, pair: &mut [u8]) {
         let n = 4 * LEN;
         expect_len(pair, 2 * n);
-        let mut prf_block = [0; 16];
-        let mut prf = Prf::new(self, address, &mut prf_block);
+        let mut prf_room = [0; PRF_ROOM];
+        let mut prf = Prf::new(self, address, &mut prf_room);
         let mut room = [0; 32];
         let mut h = Keyed::<LEN>::new(Domain::H, 2 * LEN, &mut room);
         let mut node = [0; 8];
@@ -132,7 +140,8 @@ impl<const LEN: usize> WordTree<'_, LEN> {
     fn prf_keygen(&self, sk_seed: &[u8], chain: &Chain, node: &mut [u8]) {
         let mut room = [0; 32];
         let mut room = SecretWords::new(&mut room);
-        let mut prf_keygen = Keyed::<LEN>::new(Domain::PrfKeygen, LEN + ADDRESS_WORDS, room.words());
+        let mut prf_keygen =
+            Keyed::<LEN>::new(Domain::PrfKeygen, LEN + ADDRESS_WORDS, room.words());
         words::read(part_mut(prf_keygen.room, Keyed::<LEN>::KEY_AT, LEN), sk_seed);
         words::read(part_mut(prf_keygen.room, Keyed::<LEN>::M_AT, LEN), self.seed);
         let address = Address::Ots { leaf: chain.leaf, chain: chain.index, hash: 0 };
@@ -161,10 +170,12 @@ impl<'a, const LEN: usize> Prf<'a, LEN> {
     /// The rounds of the words before the hash address, as far as they come in fours.
     const SHARED: SharedRounds = if LEN == 8 { SharedRounds::Four } else { SharedRounds::Twelve };
 
-    /// `block` must be all zeros.
+    /// `room` must be all zeros.
     #[inline(always)]
-    fn new(tree: &WordTree<'a, LEN>, address: &Address, block: &'a mut Block) -> Self {
+    fn new(tree: &WordTree<'a, LEN>, address: &Address, room: &'a mut [u32; PRF_ROOM]) -> Self {
+        let Some((block, variables)) = room.split_first_chunk_mut::<16>() else { wrong_length() };
         if LEN == 8 {
+            // The last word is the length in bits of the domain, the seed and the address.
             block[15] = 8 * 96;
         } else {
             block[0] = Domain::Prf as u32;
@@ -172,7 +183,7 @@ impl<'a, const LEN: usize> Prf<'a, LEN> {
         }
         address.write_words(tree.address, eight_words(block, Self::ADDRESS_AT));
         block[Self::ADDRESS_AT + ADDRESS_WORDS] = PADDING;
-        let begun = Begun::new(tree.prf_start, block, Self::SHARED);
+        let begun = Begun::new(tree.prf_start, block, Self::SHARED, eight_words(variables, 0));
         Self { block, begun }
     }
 
@@ -199,7 +210,7 @@ struct Keyed<'a, const LEN: usize> {
     room: &'a mut [u32; 32],
     /// The words in the input, without its padding.
     total: usize,
-    begun: &'static Begun<'static>,
+    begun: Begun<'static>,
 }
 
 impl<'a, const LEN: usize> Keyed<'a, LEN> {
@@ -210,11 +221,12 @@ impl<'a, const LEN: usize> Keyed<'a, LEN> {
     #[inline(always)]
     fn new(domain: Domain, m_len: usize, room: &'a mut [u32; 32]) -> Self {
         room[Self::KEY_AT - 1] = domain as u32;
+        let after = |variables| Begun::first_block(variables, SharedRounds::Eight);
         let begun = match domain {
-            Domain::F if LEN == 8 => const { &after_domain(Domain::F) },
-            Domain::H if LEN == 8 => const { &after_domain(Domain::H) },
-            Domain::PrfKeygen if LEN == 8 => const { &after_domain(Domain::PrfKeygen) },
-            _ => const { &Begun::constant(&[0; 16], SharedRounds::Zero) },
+            Domain::F if LEN == 8 => after(const { &after_domain(Domain::F) }),
+            Domain::H if LEN == 8 => after(const { &after_domain(Domain::H) }),
+            Domain::PrfKeygen if LEN == 8 => after(const { &after_domain(Domain::PrfKeygen) }),
+            _ => Begun::first_block(IV, SharedRounds::Zero),
         };
         Self { room, total: Self::M_AT + m_len, begun }
     }
@@ -257,11 +269,11 @@ fn eight_words(words: &mut [u32], at: usize) -> &mut Words {
     eight
 }
 
-/// The first eight rounds of a hash that starts with `toByte(domain, 32)`.
-const fn after_domain(domain: Domain) -> Begun<'static> {
+/// The working variables after the first eight rounds of a hash that starts with `toByte(domain, 32)`.
+const fn after_domain(domain: Domain) -> Words {
     let mut block = [0; 16];
     block[7] = domain as u32;
-    Begun::constant(&block, SharedRounds::Eight)
+    words::constant_rounds(&block, SharedRounds::Eight)
 }
 
 /// A last block that holds only padding, for a message of `bytes`.

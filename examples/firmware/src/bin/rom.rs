@@ -24,6 +24,7 @@ const HASH: hash::Keccak800<
     { if cfg!(scheme = "pre") { 64 } else { 68 } },
 > = hash::Keccak800;
 
+#[cfg(target_arch = "arm")]
 core::arch::global_asm!(include_str!("../memory.s"), options(raw));
 
 #[inline(never)]
@@ -74,7 +75,8 @@ fn public_key(bytes: &[u8]) -> Result<xmss::VerifyingKey<impl TweakableHash>> {
     )
 }
 
-#[cortex_m_rt::entry]
+#[cfg_attr(target_arch = "arm", cortex_m_rt::entry)]
+#[cfg_attr(target_arch = "riscv32", unsafe(no_mangle))]
 fn main() -> ! {
     let key = firmware::slot(0);
     let signature = firmware::slot(1);

@@ -1,7 +1,6 @@
 //! The compression function of SHA-256. It has the functions of its twin, `sha256_portable`.
 
 use core::arch::naked_asm;
-use core::mem::MaybeUninit;
 
 use super::super::sha256_portable::{Block, K, SharedRounds, Words};
 
@@ -13,20 +12,22 @@ pub(crate) fn compress(hash_value: &mut Words, block: &Block) {
     unsafe { rounds(hash_value, hash_value, block, hash_value, &K, 0) }
 }
 
-/// Returns the working variables after the first `shared` rounds of compressing `block`.
+/// Runs the first `shared` rounds of compressing `block`, and writes the working variables to `out`.
 #[inline(always)]
-pub(crate) fn first_rounds(hash_value: &Words, block: &Block, shared: SharedRounds) -> Words {
+pub(crate) fn first_rounds(
+    hash_value: &Words,
+    block: &Block,
+    shared: SharedRounds,
+    out: &mut Words,
+) {
     let count = shared as usize;
     if count == 0 {
-        return *hash_value;
+        *out = *hash_value;
+        return;
     }
-    let mut variables = MaybeUninit::uninit();
     // SAFETY: all pointers come from references, but for the null one that asks for the first rounds.
-    // The count is 4, 8 or 12. The routine writes all eight words of its output.
-    unsafe {
-        rounds(variables.as_mut_ptr(), hash_value, block, core::ptr::null(), &K, count);
-        variables.assume_init()
-    }
+    // The count is 4, 8 or 12.
+    unsafe { rounds(out, hash_value, block, core::ptr::null(), &K, count) }
 }
 
 /// Goes on from the `variables` of [`first_rounds`], and writes the next hash value to `out`.

@@ -1,47 +1,15 @@
-//! Checks the Thumb-2 Keccak and Gimli against the portable code: each permutation on seeded states,
-//! and then each hash against a plain sponge. A failure is printed, and gives the status 1.
+//! Keccak and Gimli: each permutation against the portable one, and each hash against a plain sponge.
 
-#![no_std]
-#![no_main]
-
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-use cortex_m::peripheral::syst::SystClkSource;
-use cortex_m_semihosting::hprintln;
 use winterleaf::hash::{Gimli, Hash, Keccak800, Shake128, Shake256};
 
-// The library exports no permutation, so their files are compiled here a second time.
-#[path = "../../../../src/hash/kernel"]
-mod kernel {
-    mod keccak_constants;
-    pub mod thumb {
-        pub mod gimli;
-        pub mod keccak;
-    }
-}
-#[path = "../../../../src/research/hash/gimli.rs"]
-mod gimli;
-
-use kernel::thumb;
-
-/// The most stack that one hash may take, with its state. After hashing a secret the library wipes
-/// 2 KiB or more, which must cover this and the frames of the hash's callers.
-const MAX_STACK: usize = 768;
+use crate::kernel::thumb;
+use crate::noise::Noise;
+use crate::{digest, gimli};
 
 /// Room for two of the longest blocks, a few bytes more, and an offset.
 const TEXT_LEN: usize = 2 * 168 + 16;
 
-static INTERRUPTS: AtomicU32 = AtomicU32::new(0);
-
-#[cortex_m_rt::entry]
-fn main() -> ! {
-    check_stack(Shake128);
-    check_stack(Shake256);
-    check_stack(Keccak800::<12>);
-    check_stack(Keccak800::<22>);
-    check_stack(Gimli);
-
-    start_interrupts();
+pub fn check() {
     check_permutation("Keccak-f[1600]", |state| thumb::keccak::f1600(state, 200), f1600);
     check_permutation("Keccak-p[800, 12]", thumb::keccak::p800::<12>, p800::<12>);
     check_permutation("Keccak-p[800, 22]", thumb::keccak::p800::<22>, p800::<22>);
@@ -54,9 +22,6 @@ fn main() -> ! {
     check_hash(Keccak800::<12, 64>, &Sponge::padded_as_shake(64, p800::<12>));
     check_hash(Keccak800::<22, 64>, &Sponge::padded_as_shake(64, p800::<22>));
     check_hash(Gimli, &Sponge { rate: 16, first: 1, last: (47, 1), permute: portable_gimli });
-
-    assert!(INTERRUPTS.load(Relaxed) > 1000, "the timer did not interrupt");
-    firmware::exit(true)
 }
 
 fn f1600(state: &mut [u64; 25]) {
@@ -69,28 +34,6 @@ fn p800<const ROUNDS: usize>(state: &mut [u32; 25]) {
 
 fn portable_gimli(state: &mut [u32; 12]) {
     gimli::permute(gimli::Scalar, state);
-}
-
-/// Has the timer interrupt about every thousand instructions. Each interrupt overwrites what lies below
-/// the stack pointer, and so shows up assembly that keeps anything there.
-fn start_interrupts() {
-    let mut timer = cortex_m::Peripherals::take().expect("one call").SYST;
-    timer.set_clock_source(SystClkSource::Core);
-    timer.set_reload(28);
-    timer.clear_current();
-    timer.enable_interrupt();
-    timer.enable_counter();
-}
-
-#[cortex_m_rt::exception]
-fn SysTick() {
-    INTERRUPTS.fetch_add(1, Relaxed);
-}
-
-fn check_stack<H: Hash>(hash: H) {
-    let work = || digest(&hash, [&[7; 200], &[]], &mut [0; 32]);
-    let (_, cost) = firmware::measure(work);
-    assert!(cost.stack <= MAX_STACK, "{:?} takes {} bytes of stack", hash.function(), cost.stack);
 }
 
 /// Compares the two on states of all zeros and all ones, and then on seeded ones.
@@ -132,16 +75,6 @@ fn check_hash<H: Hash, W: Word, const WORDS: usize>(hash: H, plain: &Sponge<W, W
         digest(&hash, [head, tail], &mut actual[start..end]);
         assert!(actual == expected, "{:?} is wrong on {len} bytes", hash.function());
     }
-}
-
-#[inline(never)]
-fn digest<H: Hash>(hash: &H, parts: [&[u8]; 2], out: &mut [u8]) {
-    let mut started = hash.start();
-    let state = started.as_mut().expect("a built-in hash");
-    for part in parts {
-        hash.update(state, part).expect("a built-in hash");
-    }
-    hash.finish(state, out).expect("a built-in hash");
 }
 
 /// A sponge (FIPS 202, Algorithm 8) that takes one byte at a time.
@@ -200,26 +133,4 @@ impl Word for u64 {
     fn truncated(value: u64) -> Self {
         value
     }
-}
-
-/// Marsaglia's xorshift generator.
-struct Noise(u64);
-
-impl Noise {
-    fn next(&mut self) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        self.0
-    }
-
-    fn below(&mut self, bound: usize) -> usize {
-        self.next() as usize % bound
-    }
-}
-
-#[panic_handler]
-fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
-    hprintln!("{}", info);
-    firmware::exit(false)
 }
