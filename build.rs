@@ -18,7 +18,10 @@ fn main() {
     let target = env::var("TARGET").unwrap_or_default();
     let has_thumb2 = THUMB2_TARGETS.iter().any(|start| target.starts_with(start));
     let is_little_endian = env::var("CARGO_CFG_TARGET_ENDIAN").is_ok_and(|it| it == "little");
-    if has_thumb2 && is_little_endian {
+    // The assembly loads words from any address, which a build can forbid with this target feature.
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    let allows_unaligned = !flags.contains("+strict-align");
+    if has_thumb2 && is_little_endian && allows_unaligned {
         println!("cargo::rustc-cfg=winterleaf_thumb2");
     }
 }

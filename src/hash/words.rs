@@ -78,13 +78,11 @@ pub(crate) const fn constant_rounds(block: &Block, shared: SharedRounds) -> Word
 
 /// Compresses `blocks` of bytes into `hash_value`.
 ///
-/// It is never inlined, so that the block's words lie in a frame that is wiped with the stack.
+/// It is never inlined, so that a block's words lie in a frame that is wiped with the stack.
 #[inline(never)]
 pub(super) fn compress_bytes(hash_value: &mut Words, blocks: &[[u8; 64]]) {
-    let mut block = [0; 16];
-    for bytes in blocks {
-        read(&mut block, bytes);
-        compress(hash_value, &block);
+    for block in blocks {
+        back_end::compress_bytes(hash_value, block);
     }
 }
 

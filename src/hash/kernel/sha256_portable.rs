@@ -28,6 +28,16 @@ pub(crate) fn compress(hash_value: &mut Words, block: &Block) {
     last_rounds(&before, &before, block, SharedRounds::Zero, hash_value);
 }
 
+/// Compresses a block of bytes into `hash_value`.
+pub(crate) fn compress_bytes(hash_value: &mut Words, bytes: &[u8; 64]) {
+    let (bytes, _) = bytes.as_chunks();
+    let mut block = [0; 16];
+    for (word, bytes) in block.iter_mut().zip(bytes) {
+        *word = u32::from_be_bytes(*bytes);
+    }
+    compress(hash_value, &block);
+}
+
 /// Runs the first `shared` rounds of compressing `block`, and writes the working variables to `out`.
 pub(crate) const fn first_rounds(
     hash_value: &Words,

@@ -8,7 +8,9 @@
 // pointer. Only words that are done with lie below the stack pointer, where an interrupt may
 // overwrite them, and it moves in multiples of 8 bytes. The platform register, r9, is not touched.
 
-// The offsets of the last two arguments, once ten registers have been pushed.
+// Where the arguments lie on the stack, once ten registers have been pushed.
+.set .Lout, 0
+.set .Lhash_value, 4
 .set .Lconstants, 40
 .set .Lcount, 44
 
@@ -119,46 +121,58 @@
     push {r4-r7}
     cmp r0, r2
     bne 1b
-    b 4f
+    b 7f
 
 2:  // The constants that are wanted run from K[count] to the end.
     add r3, r4, lr, lsl #2
     add lr, r4, #4 * 64
 
-    // Step 1. The first sixteen words are the block's. The copy leaves the last two in r11 and r12.
+    // Step 1. The first sixteen words are the block's.
     sub sp, #4 * 64
     mov r0, sp
+    cbz r1, 3f
     .rept 2
         ldm r2!, {r4-r8, r10-r12}
         stm r0!, {r4-r8, r10-r12}
     .endr
-    ldr r5, [sp]
-    mov r6, r11
-    mov r7, r12
+    b 5f
+
+    // The block is big-endian bytes, and the rounds start from the hash value. Unlike `ldm`, `ldr`
+    // takes any address.
+3:  ldr r1, [sp, #4 * 64 + .Lhash_value]
+    add r5, sp, #4 * 16
+4:  ldr r4, [r2], #4
+    rev r4, r4
+    stm r0!, {r4}
+    cmp r0, r5
+    bne 4b
+
+5:  ldr r5, [sp]
+    ldrd r6, r7, [sp, #4 * 14]
     add r8, sp, #4 * 64
-3:  schedule_two_words
+6:  schedule_two_words
     schedule_two_words
     cmp r0, r8
-    bne 3b
+    bne 6b
 
     // The words of the rounds that have been run already are dropped.
     ldr r0, [r8, #.Lcount]
     add sp, sp, r0, lsl #2
 
-4:  // Step 2. The rounds go on until r3 reaches lr, by when they have popped the whole schedule.
+7:  // Step 2. The rounds go on until r3 reaches lr, by when they have popped the whole schedule.
     ldm r1, {r4-r8, r10-r12}
     eor r2, r5, r6
-5:  two_rounds r4, r5, r6, r7, r8, r10, r11, r12
+8:  two_rounds r4, r5, r6, r7, r8, r10, r11, r12
     two_rounds r6, r7, r4, r5, r11, r12, r8, r10
     cmp r3, lr
-    bne 5b
+    bne 8b
 
-    // Step 4, if there is a hash value. Its address was pushed from r3, and that of `out` from r0.
-    ldr r1, [sp, #4]
-    cbz r1, 6f
+    // Step 4, if there is a hash value.
+    ldr r1, [sp, #.Lhash_value]
+    cbz r1, 9f
     add_hash_value r4, r5, r6, r7
     add_hash_value r8, r10, r11, r12
-6:  ldr r0, [sp]
+9:  ldr r0, [sp, #.Lout]
     stm r0, {r4-r8, r10-r12}
     pop {r0, r3, r4-r8, r10, r11, pc}
 

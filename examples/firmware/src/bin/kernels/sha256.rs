@@ -23,6 +23,17 @@ fn check_case(hash_value: &Words, block: &Block) {
     assembly::compress(&mut actual, block);
     assert!(actual == expected, "SHA-256 is wrong on {block:x?}");
 
+    for offset in 0..4 {
+        let mut room = [0; 64 + 3];
+        let bytes = room[offset..].first_chunk_mut::<64>().expect("room for a block");
+        bytes.copy_from_slice(block.map(u32::to_be_bytes).as_flattened());
+        for compress_bytes in [portable::compress_bytes, assembly::compress_bytes] {
+            let mut actual = *hash_value;
+            compress_bytes(&mut actual, bytes);
+            assert!(actual == expected, "SHA-256 is wrong on bytes at offset {offset}");
+        }
+    }
+
     for shared in
         [SharedRounds::Zero, SharedRounds::Four, SharedRounds::Eight, SharedRounds::Twelve]
     {
