@@ -92,7 +92,12 @@ pub(crate) fn put(to: &mut [u8], at: usize, from: &[u8]) {
     let to = part_mut(to, at, from.len());
     if !IS_64_BIT {
         // `copy_from_slice` would link its panic when the code is optimised for size.
-        for (to, from) in to.iter_mut().zip(from) {
+        let (to_words, to_rest) = to.as_chunks_mut::<4>();
+        let (from_words, from_rest) = from.as_chunks::<4>();
+        for (to, from) in to_words.iter_mut().zip(from_words) {
+            *to = *from;
+        }
+        for (to, from) in to_rest.iter_mut().zip(from_rest) {
             *to = *from;
         }
     } else if let (Some(to), Ok(from)) = (to.first_chunk_mut::<32>(), from.try_into()) {

@@ -12,7 +12,7 @@ use super::kernel::sha256_portable as back_end;
 pub(crate) use super::kernel::sha256_portable::{Block, SharedRounds, Words};
 #[cfg(winterleaf_thumb2)]
 use super::kernel::thumb::sha256 as back_end;
-use crate::bytes::{IS_64_BIT, expect_len};
+use crate::bytes::{IS_64_BIT, expect_len, wrong_length};
 
 /// Whether the built-in SHA-256 runs this way. On x86 and WebAssembly the `sha2` crate has back ends
 /// for SHA instructions and vectors, so they keep that crate.
@@ -84,6 +84,22 @@ pub(super) fn compress_bytes(hash_value: &mut Words, blocks: &[[u8; 64]]) {
     for block in blocks {
         back_end::compress_bytes(hash_value, block);
     }
+}
+
+/// Fills `out` with the end of an input: the first `ODD_BYTES` bytes of the word `before`, then all
+/// of `node`, and then the first byte of the padding. So `out` has one word more than `node`.
+#[inline(always)]
+pub(crate) fn end_input<const ODD_BYTES: usize>(out: &mut [u32], before: u32, node: &[u32]) {
+    if out.len() != node.len() + 1 {
+        wrong_length();
+    }
+    // Each word takes the bytes that were left over, and is filled up from the next word of the node.
+    let mut left_over = before;
+    for i in 0..node.len() {
+        out[i] = left_over | (node[i] >> (8 * ODD_BYTES));
+        left_over = node[i] << (32 - 8 * ODD_BYTES);
+    }
+    out[node.len()] = left_over | (PADDING >> (8 * ODD_BYTES));
 }
 
 /// Fills `words` from their big-endian `bytes`.

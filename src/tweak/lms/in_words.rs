@@ -13,7 +13,7 @@
 
 use super::{PREFIX_LEN, PrefixTree};
 use crate::bytes::{part, part_mut, wrong_length};
-use crate::hash::words::{self, Begun, IV, PADDING, SharedRounds};
+use crate::hash::words::{self, Begun, IV, SharedRounds};
 use crate::tweak::Chain;
 use crate::wipe::SecretWords;
 
@@ -51,13 +51,7 @@ fn walk_node<const N: usize>(tree: &PrefixTree, chain: &Chain, steps: u8, node: 
     let mut i_and_j = (u32::from(chain.index) << 16) | (u32::from(chain.from) << 8);
     let end = i_and_j.wrapping_add(u32::from(steps) << 8);
     while i_and_j != end {
-        // Each word takes three bytes that were left over, and the first byte of a word of tmp.
-        let mut left_over = i_and_j;
-        for k in 0..len {
-            block[TMP_AT + k] = left_over | (tmp[k] >> 24);
-            left_over = tmp[k] << 8;
-        }
-        block[TMP_AT + len] = left_over | (PADDING >> 24);
+        words::end_input::<3>(part_mut(block, TMP_AT, len + 1), i_and_j, part(tmp, 0, len));
         begun.finish(block, tmp);
         i_and_j = i_and_j.wrapping_add(1 << 8);
     }

@@ -1,12 +1,14 @@
 //! Hashing `seed || address || nodes`, with no bitmask. SLH-DSA and XMSS_SIMPLE both do this.
 
+mod in_words;
+
 use zeroize::zeroize_stack;
 
 use super::address::Address;
 use super::batch_hasher::BatchHasher;
 use super::schedule::{self, ChainLanes, MAX_LANES};
 use super::streaming::absorb_if_whole_blocks;
-use super::{Chain, HashResult, TreeId};
+use super::{Chain, HashResult, TreeId, for_each_chain};
 use crate::bytes::{expect_len, part, part_mut, put, scratch};
 use crate::hash::{Batch, Hash, Purpose};
 use crate::wipe::{SecretBytes, stack_depth};
@@ -156,6 +158,10 @@ impl<H: Hash> Addressed<'_, H> {
     /// `chain` (FIPS 205 Algorithm 5), for each of `chains`.
     #[inline(always)]
     pub(crate) fn advance(&self, chains: &[Chain], nodes: &mut [u8]) -> HashResult {
+        if self.is_in_words() {
+            let walk = |chain: &Chain, node: &mut [u8]| self.chain_in_words(chain, node);
+            return for_each_chain(chains, nodes, self.n, walk);
+        }
         let lanes = self.hash.lanes();
         let n = self.n;
         self.with_chain_rows(|table| {
