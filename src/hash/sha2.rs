@@ -62,35 +62,35 @@ impl<W: Copy + Default, const BLOCK: usize> State<W, BLOCK> {
 
     #[inline]
     fn update(&mut self, mut bytes: &[u8], compress: impl Fn(&mut [W; 8], &[[u8; BLOCK]])) {
-        while !bytes.is_empty() {
-            // Whole blocks are compressed where they lie, unless buffered bytes must come first.
-            let buffered = self.buffered();
-            let (blocks, _) = bytes.as_chunks();
-            let skips_buffer = buffered == 0 && !blocks.is_empty();
-            let len =
-                if skips_buffer { blocks.len() * BLOCK } else { bytes.len().min(BLOCK - buffered) };
+        let buffered = self.buffered();
+        self.len = self.len.wrapping_add(bytes.len() as u64);
 
-            let Some((head, rest)) = bytes.split_at_checked(len) else { wrong_length() };
-            self.len = self.len.wrapping_add(len as u64);
+        // A block that has been started is filled first.
+        if buffered > 0 {
+            let Some((head, rest)) = bytes.split_at_checked(BLOCK - buffered) else {
+                return put(&mut self.block, buffered, bytes);
+            };
+            put(&mut self.block, buffered, head);
+            compress(&mut self.words, slice::from_ref(&self.block));
             bytes = rest;
-
-            if skips_buffer {
-                compress(&mut self.words, blocks);
-            } else {
-                put(&mut self.block, buffered, head);
-                if self.buffered() == 0 {
-                    compress(&mut self.words, slice::from_ref(&self.block));
-                }
-            }
         }
+
+        // Whole blocks are compressed where they lie.
+        let (blocks, rest) = bytes.as_chunks();
+        if !blocks.is_empty() {
+            compress(&mut self.words, blocks);
+        }
+        put(&mut self.block, 0, rest);
     }
 
     /// Appends a 1 bit, zeros and the length in bits (§5.1), and compresses the last blocks.
     #[inline]
     fn pad(&mut self, compress: impl Fn(&mut [W; 8], &[[u8; BLOCK]])) {
         let buffered = self.buffered();
-        part_mut(&mut self.block, buffered, BLOCK - buffered).fill(0);
-        put(&mut self.block, buffered, &[0x80]);
+        let free = part_mut(&mut self.block, buffered, BLOCK - buffered);
+        free.fill(0);
+        let Some(first) = free.first_mut() else { wrong_length() };
+        *first = 0x80;
         if buffered >= BLOCK - Self::LENGTH_FIELD {
             // The length does not fit in this block, so it gets one of its own.
             compress(&mut self.words, slice::from_ref(&self.block));
@@ -98,7 +98,8 @@ impl<W: Copy + Default, const BLOCK: usize> State<W, BLOCK> {
         }
         // The field of SHA-512 has 16 bytes, but no message is long enough to need the upper 8.
         let bits = self.len << 3;
-        put(&mut self.block, BLOCK - 8, &bits.to_be_bytes());
+        let Some(length) = self.block.last_chunk_mut() else { wrong_length() };
+        *length = bits.to_be_bytes();
         compress(&mut self.words, slice::from_ref(&self.block));
     }
 }

@@ -105,30 +105,21 @@ pub(crate) fn end_input<const ODD_BYTES: usize>(out: &mut [u32], before: u32, no
 /// Fills `words` from their big-endian `bytes`.
 #[inline(always)]
 pub(crate) fn read(words: &mut [u32], bytes: &[u8]) {
-    // Only the loop is out of line. The check disappears where the lengths are constants.
-    fn read_each(words: &mut [u32], bytes: &[[u8; 4]]) {
-        for (word, bytes) in words.iter_mut().zip(bytes) {
-            *word = u32::from_be_bytes(*bytes);
-        }
-    }
-
     expect_len(bytes, 4 * words.len());
     let (bytes, _) = bytes.as_chunks();
-    read_each(words, bytes);
+    for i in 0..words.len() {
+        words[i] = u32::from_be_bytes(bytes[i]);
+    }
 }
 
 /// Fills `bytes` with the big-endian `words`.
 #[inline(always)]
 pub(crate) fn write(bytes: &mut [u8], words: &[u32]) {
-    fn write_each(bytes: &mut [[u8; 4]], words: &[u32]) {
-        for (bytes, word) in bytes.iter_mut().zip(words) {
-            *bytes = word.to_be_bytes();
-        }
-    }
-
     expect_len(bytes, 4 * words.len());
     let (bytes, _) = bytes.as_chunks_mut();
-    write_each(bytes, words);
+    for i in 0..words.len() {
+        bytes[i] = words[i].to_be_bytes();
+    }
 }
 
 #[cfg(test)]

@@ -151,7 +151,6 @@
     ldrd r6, r7, [sp, #4 * 14]
     add r8, sp, #4 * 64
 6:  schedule_two_words
-    schedule_two_words
     cmp r0, r8
     bne 6b
 
