@@ -24,7 +24,9 @@ class Board:
 
 CORTEX_M4 = Board("thumbv7em-none-eabihf", "qemu-system-arm -M mps2-an386 -kernel {}", 0)
 RV32 = Board(
-    "riscv32imc-unknown-none-elf", "qemu-system-riscv32 -M virt -bios none -device loader,file={},cpu-num=0", 0x8000_0000
+    "riscv32imc-unknown-none-elf",
+    "qemu-system-riscv32 -M virt -bios none -device loader,file={},cpu-num=0",
+    0x8000_0000,
 )
 
 

@@ -8,6 +8,7 @@ use crate::hash::words::InWords;
 use crate::hash::{Hash, HashFunction, Sha256};
 
 /// The built-in SHA-256 as it is on a 32-bit processor.
+#[derive(Clone, Copy)]
 struct SmallSha256;
 
 impl Hash for SmallSha256 {
@@ -70,5 +71,36 @@ fn xmss_in_words_gives_the_hosts_results() {
     for n in [24, 32] {
         let result = self_test::run(&Masked::new(SmallSha256, n), &key(2 * n, n));
         assert!(result.is_ok(), "n = {n}: {result:?}");
+    }
+}
+
+#[cfg(feature = "research")]
+#[test]
+fn xmss_simple_in_words_gives_the_hosts_results() {
+    for tweak in [super::Simple::new(SmallSha256), super::Simple::pre(SmallSha256)] {
+        let result = self_test::run(&tweak, &key(64, 32));
+        assert!(result.is_ok(), "{result:?}");
+    }
+}
+
+#[cfg(feature = "sphincs")]
+#[test]
+fn slh_dsa_chains_in_words_give_the_hosts_results() {
+    use super::addressed::{AddressWidths, Addressed, Header};
+    use super::{Chain, TreeId};
+    use crate::hash::kernel::tests::noise;
+
+    fn ends<H: Hash>(hash: &H, n: usize) -> Vec<u8> {
+        let public_seed = &noise(n, 1);
+        let id = TreeId { public_seed, layer: 21, index: 0xfedc_ba98_7654_3210, height: 9 };
+        let header = &Header::new(hash, &id, 64 - n, AddressWidths::COMPRESSED).unwrap();
+        let chains = [Chain::new(511, 0, 0, 15), Chain::new(3, 66, 7, 9), Chain::new(0, 1, 5, 5)];
+        let mut nodes = noise(chains.len() * n, 2);
+        Addressed { hash, header, n }.advance(&chains, &mut nodes).unwrap();
+        nodes
+    }
+
+    for n in [16, 24, 32] {
+        assert_eq!(ends(&SmallSha256, n), ends(&Sha256, n), "n = {n}");
     }
 }

@@ -42,7 +42,9 @@ impl<H: Hash> Addressed<'_, H> {
 
         let mut room = [0; 32 + 8 + 8];
         let mut room = SecretWords::new(&mut room);
-        let Some((input, rest)) = room.words().split_first_chunk_mut::<32>() else { wrong_length() };
+        let Some((input, rest)) = room.words().split_first_chunk_mut::<32>() else {
+            wrong_length()
+        };
         let ([tmp, variables], _) = rest.as_chunks_mut::<8>() else { wrong_length() };
         words::read(part_mut(tmp, 0, node_words), node);
         self.write_header(chain, part_mut(input, 0, node_at));
