@@ -131,12 +131,12 @@ impl Device {
         // Each row has a hash, the thousands of instructions that it takes for a leaf of LMS with
         // W4, and the blocks in that leaf. The figures are those of docs/embedded.md.
         let leaves = [
-            ("sha256", 5686.0, 1109.0),
-            ("shake128", 22095.0, 1090.0),
-            ("shake256", 22095.0, 1090.0),
-            ("keccak12", 5552.0, 1107.0),
-            ("keccak22", 8387.0, 1107.0),
-            ("gimli", 10169.0, 5509.0),
+            ("sha256", 2161.0, 1109.0),
+            ("shake128", 11005.0, 1090.0),
+            ("shake256", 11005.0, 1090.0),
+            ("keccak12", 3023.0, 1107.0),
+            ("keccak22", 4828.0, 1107.0),
+            ("gimli", 6527.0, 5509.0),
         ];
         let origin =
             format!("modelled: a Cortex-M4 at {} MHz, from instruction counts", hertz / 1e6);
