@@ -53,7 +53,7 @@ pub struct Batch<'a> {
     /// How many bytes are the same at the start of every input.
     #[allow(dead_code)] // Some targets have no kernel.
     pub(super) shared: usize,
-    #[allow(dead_code)] // Nor do all builds count their hashing.
+    #[allow(dead_code)] // Some builds have nothing that reads it.
     pub(super) purpose: Purpose,
 }
 
