@@ -54,14 +54,14 @@ pub(crate) fn expect_len(bytes: &[u8], len: usize) {
 
 /// Returns `&bytes[at..][..len]`, or stops at [`wrong_length`] if that is out of range.
 #[inline]
-pub(crate) fn part(bytes: &[u8], at: usize, len: usize) -> &[u8] {
+pub(crate) fn part<T>(bytes: &[T], at: usize, len: usize) -> &[T] {
     let Some(part) = bytes.get(at..).and_then(|rest| rest.get(..len)) else { wrong_length() };
     part
 }
 
 /// Returns `&mut bytes[at..][..len]`, or stops at [`wrong_length`] if that is out of range.
 #[inline(always)]
-pub(crate) fn part_mut(bytes: &mut [u8], at: usize, len: usize) -> &mut [u8] {
+pub(crate) fn part_mut<T>(bytes: &mut [T], at: usize, len: usize) -> &mut [T] {
     let Some(part) = bytes.get_mut(at..).and_then(|rest| rest.get_mut(..len)) else {
         wrong_length()
     };
@@ -92,7 +92,12 @@ pub(crate) fn put(to: &mut [u8], at: usize, from: &[u8]) {
     let to = part_mut(to, at, from.len());
     if !IS_64_BIT {
         // `copy_from_slice` would link its panic when the code is optimised for size.
-        for (to, from) in to.iter_mut().zip(from) {
+        let (to_words, to_rest) = to.as_chunks_mut::<4>();
+        let (from_words, from_rest) = from.as_chunks::<4>();
+        for (to, from) in to_words.iter_mut().zip(from_words) {
+            *to = *from;
+        }
+        for (to, from) in to_rest.iter_mut().zip(from_rest) {
             *to = *from;
         }
     } else if let (Some(to), Ok(from)) = (to.first_chunk_mut::<32>(), from.try_into()) {

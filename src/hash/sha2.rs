@@ -1,4 +1,5 @@
-//! SHA-256 and SHA-512 (FIPS 180-4), over the compression functions of the `sha2` crate.
+//! SHA-256 and SHA-512 (FIPS 180-4), over the compression functions of the `sha2` crate. On most
+//! 32-bit processors SHA-256 has that of `words` instead.
 //!
 //! Why not that crate's own hashers? They hide the chaining value, and the kernels need it to go on
 //! from a first block that was hashed once.
@@ -9,6 +10,7 @@ use sha2::block_api::{compress256, compress512};
 
 use super::kernel::{Cpu, Sha2Job};
 use super::vectors::{Function, InRegisters};
+use super::words::{self, InWords, Words};
 use super::{Batch, Hash, HashFunction, IS_64_BIT, Resumable};
 use crate::bytes::{copy, part, part_mut, put, wrong_length};
 use crate::error::HashError;
@@ -61,35 +63,35 @@ impl<W: Copy + Default, const BLOCK: usize> State<W, BLOCK> {
 
     #[inline]
     fn update(&mut self, mut bytes: &[u8], compress: impl Fn(&mut [W; 8], &[[u8; BLOCK]])) {
-        while !bytes.is_empty() {
-            // Whole blocks are compressed where they lie, unless buffered bytes must come first.
-            let buffered = self.buffered();
-            let (blocks, _) = bytes.as_chunks();
-            let skips_buffer = buffered == 0 && !blocks.is_empty();
-            let len =
-                if skips_buffer { blocks.len() * BLOCK } else { bytes.len().min(BLOCK - buffered) };
+        let buffered = self.buffered();
+        self.len = self.len.wrapping_add(bytes.len() as u64);
 
-            let Some((head, rest)) = bytes.split_at_checked(len) else { wrong_length() };
-            self.len = self.len.wrapping_add(len as u64);
+        // A block that has been started is filled first.
+        if buffered > 0 {
+            let Some((head, rest)) = bytes.split_at_checked(BLOCK - buffered) else {
+                return put(&mut self.block, buffered, bytes);
+            };
+            put(&mut self.block, buffered, head);
+            compress(&mut self.words, slice::from_ref(&self.block));
             bytes = rest;
-
-            if skips_buffer {
-                compress(&mut self.words, blocks);
-            } else {
-                put(&mut self.block, buffered, head);
-                if self.buffered() == 0 {
-                    compress(&mut self.words, slice::from_ref(&self.block));
-                }
-            }
         }
+
+        // Whole blocks are compressed where they lie.
+        let (blocks, rest) = bytes.as_chunks();
+        if !blocks.is_empty() {
+            compress(&mut self.words, blocks);
+        }
+        put(&mut self.block, 0, rest);
     }
 
     /// Appends a 1 bit, zeros and the length in bits (§5.1), and compresses the last blocks.
     #[inline]
     fn pad(&mut self, compress: impl Fn(&mut [W; 8], &[[u8; BLOCK]])) {
         let buffered = self.buffered();
-        part_mut(&mut self.block, buffered, BLOCK - buffered).fill(0);
-        put(&mut self.block, buffered, &[0x80]);
+        let free = part_mut(&mut self.block, buffered, BLOCK - buffered);
+        free.fill(0);
+        let Some(first) = free.first_mut() else { wrong_length() };
+        *first = 0x80;
         if buffered >= BLOCK - Self::LENGTH_FIELD {
             // The length does not fit in this block, so it gets one of its own.
             compress(&mut self.words, slice::from_ref(&self.block));
@@ -97,7 +99,8 @@ impl<W: Copy + Default, const BLOCK: usize> State<W, BLOCK> {
         }
         // The field of SHA-512 has 16 bytes, but no message is long enough to need the upper 8.
         let bits = self.len << 3;
-        put(&mut self.block, BLOCK - 8, &bits.to_be_bytes());
+        let Some(length) = self.block.last_chunk_mut() else { wrong_length() };
+        *length = bits.to_be_bytes();
         compress(&mut self.words, slice::from_ref(&self.block));
     }
 }
@@ -143,12 +146,15 @@ macro_rules! impl_hash {
         kernel: $kernel:ident,
         in_registers: $in_registers:expr,
         lanes: $lanes:literal,
+        in_words: $in_words:expr,
     ) => {
         impl $name {
             pub(super) const IV: [$word; 8] = $iv;
 
-            // This stays out of line: next to 256-bit code, SHA-NI can run a hundred times slower.
-            #[inline(never)]
+            // On a host this stays out of line: next to 256-bit code, SHA-NI can run a hundred times
+            // slower. A boot ROM has no stack for the frame.
+            #[cfg_attr(not(target_os = "none"), inline(never))]
+            #[cfg_attr(target_os = "none", inline(always))]
             fn compress(words: &mut [$word; 8], blocks: &[[u8; $block]]) {
                 $compress(words, blocks);
             }
@@ -215,6 +221,11 @@ macro_rules! impl_hash {
             fn resumable(&self) -> Option<&dyn Resumable> {
                 Some(self)
             }
+
+            #[inline(always)]
+            fn in_words(&self) -> Option<&dyn InWords<Self::State>> {
+                $in_words
+            }
         }
 
         impl Resumable for $name {
@@ -246,15 +257,32 @@ macro_rules! impl_hash {
     };
 }
 
+#[inline(always)]
+fn compress_sha256(hash_value: &mut Words, blocks: &[[u8; 64]]) {
+    if words::IS_USED {
+        words::compress_bytes(hash_value, blocks);
+    } else {
+        compress256(hash_value, blocks);
+    }
+}
+
+impl InWords<State<u32, 64>> for Sha256 {
+    #[inline(always)]
+    fn hash_value<'a>(&self, state: &'a State<u32, 64>) -> Option<&'a Words> {
+        Some(&state.words)
+    }
+}
+
 impl_hash! {
     Sha256,
     word: u32,
     block_len: 64,
     iv: SHA256_IV,
-    compress: compress256,
+    compress: compress_sha256,
     kernel: sha256,
     in_registers: sha256_in_registers,
     lanes: 32,
+    in_words: if words::IS_USED { Some(&Sha256) } else { None },
 }
 
 impl_hash! {
@@ -266,4 +294,5 @@ impl_hash! {
     kernel: sha512,
     in_registers: |_| None,
     lanes: 16,
+    in_words: None,
 }

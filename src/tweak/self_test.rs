@@ -237,15 +237,16 @@ fn made_up(number: usize, len: usize) -> Vec<u8> {
     (0..len).map(|i| ((37 * number + i) % 251) as u8).collect()
 }
 
-/// Tests the kernels that keep chains in registers, which no test of a [`Hash`](crate::hash::Hash)
-/// reaches, against the construction's `plain` form. The chains take a pass of each width.
-pub(super) fn chains_in_registers<T: TweakableHash>(
+/// Tests the kernels that keep chains in registers or in words, which no test of a
+/// [`Hash`](crate::hash::Hash) reaches, against the construction's `plain` form.
+pub(super) fn chain_kernels<T: TweakableHash>(
     tweak: &T,
     plain: impl Fn(&T::Tree, &Chain, &mut [u8]) -> HashResult,
 ) -> Result<()> {
-    const CHAINS: usize = 40;
+    // A host has enough for a pass of each width. A device has little memory, and one chain at a time.
+    const CHAINS: usize = if crate::bytes::IS_64_BIT { 40 } else { 1 };
     let n = tweak.suite().n;
-    let mut nodes: Vec<u8> = (0..CHAINS * n).map(|i| (i % 251) as u8).collect();
+    let mut nodes = made_up(0, CHAINS * n);
     let tree = tweak.tree(&TreeId { public_seed: &nodes[..n], layer: 1, index: 2, height: 10 })?;
     let chains: Vec<Chain> = (0..CHAINS).map(|i| Chain::new(1000, i, 3, 4)).collect();
 

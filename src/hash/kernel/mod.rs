@@ -9,7 +9,10 @@
 //! | `vector_hash` | the same rounds, for messages that are written in registers | none |
 //! | `rows` | moves messages from the table into registers, and digests back | pointers into the table |
 //! | `x86`, `aarch64` | implement those traits, and pick the kernel for a batch | instructions that a processor may lack; loads through pointers, casts between registers and arrays, and assembly |
-//! | `macros` | the boilerplate of those two | calls of such instructions |
+//! | `thumb` | one compression or permutation at a time, for the Cortex-M3 and later | assembly |
+//! | `sha256_portable` | the same compression for other 32-bit processors | none |
+//! | `word_bytes` | lets a sponge reach its state as bytes | a cast of a slice, and pointers into slices |
+//! | `macros` | the boilerplate of `x86` and `aarch64` | calls of such instructions |
 //!
 //! The instructions are guarded by *tokens*. A token is a value of no size that only a check of the
 //! processor can make, and every such instruction is reached through a method of one.
@@ -28,13 +31,21 @@ mod macros;
     path = "aarch64/mod.rs"
 )]
 mod arch;
+#[allow(dead_code)] // Some targets have no kernel.
+pub(crate) mod keccak_constants;
 #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
 mod no_vector_unit;
+#[cfg_attr(winterleaf_thumb2, allow(dead_code))] // There it only computes constants.
+pub(super) mod sha256_portable;
+mod sha2_constants;
 mod sha2_job;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod sha2_lanes;
+#[cfg(winterleaf_thumb2)]
+pub(crate) mod thumb;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod vector_hash;
+pub(crate) mod word_bytes;
 
 macro_rules! on_either_architecture {
     ($($item:item)*) => {$(
@@ -50,7 +61,6 @@ on_either_architecture! {
     pub(crate) mod keccak;
     pub(crate) mod rows;
     mod sha256_native;
-    mod sha2_constants;
     pub(crate) mod simd;
 }
 

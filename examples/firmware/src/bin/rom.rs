@@ -24,6 +24,9 @@ const HASH: hash::Keccak800<
     { if cfg!(scheme = "pre") { 64 } else { 68 } },
 > = hash::Keccak800;
 
+#[cfg(target_arch = "arm")]
+core::arch::global_asm!(include_str!("../memory.s"), options(raw));
+
 #[inline(never)]
 fn verify(key: &[u8], signature: &[u8], image: &[u8]) -> bool {
     let Ok(key) = &public_key(key) else { return false };
@@ -72,7 +75,8 @@ fn public_key(bytes: &[u8]) -> Result<xmss::VerifyingKey<impl TweakableHash>> {
     )
 }
 
-#[cortex_m_rt::entry]
+#[cfg_attr(target_arch = "arm", cortex_m_rt::entry)]
+#[cfg_attr(target_arch = "riscv32", unsafe(no_mangle))]
 fn main() -> ! {
     let key = firmware::slot(0);
     let signature = firmware::slot(1);
