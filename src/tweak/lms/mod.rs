@@ -361,7 +361,7 @@ impl<H: Hash> TweakableHash for Prefix<H> {
     #[cfg(feature = "alloc")]
     fn self_test(&self, _: &super::KeyExtent) -> crate::Result<()> {
         self.hash.self_test(self.n())?;
-        if self.hash.in_registers(None).is_some() || self.is_in_words() {
+        if self.hash.in_registers(None).is_some() || self.hash.in_words().is_some() {
             let plain = |tree: &_, chain: &_, node: &mut _| self.chain(tree, chain, node);
             super::self_test::chain_kernels(self, plain)?;
         }
