@@ -23,6 +23,7 @@
 //! | --- | --- |
 //! | sign and verify with any scheme | [`Signer`], [`VerifyingKey`], [`Params`] |
 //! | sign and verify at the lowest latency | [`Signer::prepare`], [`PreparedVerifier`] |
+//! | verify many signatures of one key, on all cores | [`BulkVerifier`] |
 //! | make a signature that any verifier checks sooner | [`Search`] |
 //! | choose a parameter set | [`latency`] |
 //! | sign from many threads or tasks, or many uploads at once | [`SharedSigner`] |
@@ -142,6 +143,8 @@ pub use self::sign::{LastError, Search, SharedSigner, SharedSigning, Signer, Sig
 pub use self::signature_bytes::Signature;
 #[cfg(feature = "alloc")]
 pub use self::tree::{Progress, Strategy};
+#[cfg(feature = "std")]
+pub use self::verify::BulkVerifier;
 #[cfg(feature = "alloc")]
 pub use self::verify::{Audit, PreparedVerifier, Reuse};
 pub use self::verify::{SignatureInfo, Verification, VerifyingKey};
@@ -154,6 +157,8 @@ pub mod generic {
     pub use crate::sign::KeyParams;
     #[cfg(feature = "alloc")]
     pub use crate::sign::{Signing, SigningKey};
+    #[cfg(feature = "std")]
+    pub use crate::verify::bulk::BulkKey;
     #[cfg(feature = "alloc")]
     pub use crate::verify::prepared::{PreparedVerifier, PublicKey};
     pub use crate::verify::streaming::Verification;

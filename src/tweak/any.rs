@@ -1,5 +1,7 @@
 //! Whichever tweakable hash a stateful set has, chosen at run time.
 
+#[cfg(feature = "std")]
+use super::Claim;
 use super::lms::PrefixTree;
 use super::xmss::MaskedTree;
 use super::{
@@ -124,6 +126,22 @@ impl<H: Hash> TweakableHash for Tweak<H> {
 
     fn tweaks_len(&self, len: usize, end: u8) -> usize {
         on_chosen!(self, tweak => tweak.tweaks_len(len, end))
+    }
+
+    #[cfg(feature = "std")]
+    fn digest_claims(&self, claims: &[Claim<'_>], root: &[u8], digests: &mut [u8]) -> HashResult {
+        on_chosen!(self, tweak => tweak.digest_claims(claims, root, digests))
+    }
+
+    #[cfg(feature = "std")]
+    fn climb_claims(
+        &self,
+        claims: &[Claim<'_>],
+        len: usize,
+        ends: &mut [u8],
+        roots: &mut [u8],
+    ) -> HashResult {
+        on_chosen!(self, tweak => tweak.climb_claims(claims, len, ends, roots))
     }
 
     #[cfg(feature = "alloc")]

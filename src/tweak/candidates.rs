@@ -8,7 +8,7 @@ use super::{HashResult, Position, TweakableHash};
 use crate::hash::{Batch, Hash, Purpose};
 
 /// A batch has a copy of the message in each row, so longer ones are hashed one at a time.
-const MAX_BATCHED_LEN: usize = 16 << 10;
+pub(super) const MAX_BATCHED_LEN: usize = 16 << 10;
 
 /// The candidates differ in this many bytes, at the end of the randomiser.
 const NUMBER_LEN: usize = size_of::<u32>();

@@ -13,6 +13,7 @@
 // | `streaming`, `batch_hasher` | feeding a hash one input, or many at once |
 // | `schedule` | keeping the lanes of a batch full with chains of unequal length |
 // | `candidates` | hashing one message under many randomisers |
+// | `claims` | hashing the messages, public keys and paths of many signatures side by side |
 // | `addressed` | what SLH-DSA shares with XMSS_SIMPLE |
 // | `self_test` | testing an implementation of the user's own |
 
@@ -23,6 +24,8 @@ pub(crate) mod any;
 mod batch_hasher;
 #[cfg(feature = "std")]
 mod candidates;
+#[cfg(feature = "std")]
+mod claims;
 mod lms;
 mod provided;
 pub(crate) mod schedule;
@@ -36,6 +39,8 @@ mod xmss;
 
 #[cfg(feature = "std")]
 pub(crate) use self::candidates::Candidates;
+#[cfg(feature = "std")]
+pub(crate) use self::claims::Claim;
 pub use self::lms::Prefix;
 pub(crate) use self::provided::{advance_to_leaf, leaves_in_turn};
 use self::provided::{climb_by_pairs, tabulate_in_turn};
@@ -235,6 +240,28 @@ pub trait TweakableHash {
         visit: impl FnMut(u64, &[u8]),
     ) -> HashResult {
         candidates.digest_in_turn(self, tree, visit)
+    }
+
+    /// Writes the digest of each claim's message, one node for each. `root` is that of the whole key.
+    /// The crate's own constructions batch that. No other implementation can name a claim's type.
+    #[doc(hidden)]
+    #[cfg(feature = "std")]
+    fn digest_claims(&self, claims: &[Claim<'_>], root: &[u8], digests: &mut [u8]) -> HashResult {
+        claims::digests_in_turn(self, claims, root, digests)
+    }
+
+    /// Compresses each claim's one-time public key into its leaf, and writes the root to which its
+    /// path leads. `ends` holds `len` nodes for each key, and may be overwritten.
+    #[doc(hidden)]
+    #[cfg(feature = "std")]
+    fn climb_claims(
+        &self,
+        claims: &[Claim<'_>],
+        len: usize,
+        ends: &mut [u8],
+        roots: &mut [u8],
+    ) -> HashResult {
+        claims::climb_in_turn(self, claims, len, ends, roots)
     }
 
     /// Tests that this computes its suite for `key`. The crate's own constructions test only their

@@ -9,11 +9,12 @@ use crate::{lms, xmss};
 /// A verifier for a stream of signatures from one signer, at a lower latency.
 ///
 /// It accepts exactly what [`VerifyingKey::verify`] accepts, in any order, so it accepts a replay
-/// too. It remembers the last signature that it accepted, and hashes only up to where the next one
-/// joins that one's path and upper layers. For XMSS, [`prepare`](Self::prepare) does two thirds of
-/// the rest before the message is there.
+/// too. It remembers the last signature that it accepted from each of the last four bottom trees, and
+/// hashes only up to where the next one joins the path and upper layers of one of those. For XMSS,
+/// [`prepare`](Self::prepare) does two thirds of the rest before the message is there.
 ///
-/// It holds one signature, two paths for each level and, for XMSS, 70 kB at n = 32.
+/// For an unbroken stream it holds one signature, two paths for each level and, for XMSS, 70 kB at
+/// n = 32. Each further tree that it remembers adds a signature, and a path for each level.
 ///
 /// ```
 /// use winterleaf::{PreparedVerifier, Signer};

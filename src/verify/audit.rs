@@ -4,7 +4,10 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::Verification;
+#[cfg(feature = "std")]
+use super::bulk::{BulkKey, BulkVerifier, Detail};
 use crate::error::Result;
+use crate::layer::Layer;
 
 /// Verifies signatures, and reports every one-time key, at any layer, that signed two values.
 ///
@@ -50,6 +53,25 @@ struct OneTimeKey {
     public_seed: Vec<u8>,
 }
 
+/// What one layer of a signature shows: that a one-time key signed a value.
+#[derive(Clone, Debug)]
+pub struct Signed {
+    key: OneTimeKey,
+    value: Vec<u8>,
+}
+
+impl Signed {
+    pub(super) fn new(level: usize, layer: &Layer<'_>, value: &[u8]) -> Self {
+        let key = OneTimeKey {
+            level,
+            tree: layer.tree.index,
+            leaf: layer.position.leaf,
+            public_seed: layer.tree.public_seed.to_vec(),
+        };
+        Self { key, value: value.to_vec() }
+    }
+}
+
 /// A one-time key that signed different values. Its whole key can no longer be trusted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -72,21 +94,36 @@ impl<L: Clone> Audit<L> {
     pub fn record(&mut self, verification: Verification<'_>, label: L) -> Result<()> {
         let mut signed = Vec::new();
         verification.finish_observed(|level, layer, value| {
-            let key = OneTimeKey {
-                level,
-                tree: layer.tree.index,
-                leaf: layer.position.leaf,
-                public_seed: layer.tree.public_seed.to_vec(),
-            };
-            signed.push((key, value.to_vec()));
+            signed.push(Signed::new(level, layer, value));
         })?;
-        for (key, value) in signed {
+        self.add(signed, &label);
+        Ok(())
+    }
+
+    /// Verifies each `(message, signature, label)` as [`BulkVerifier::verify`] does, records the
+    /// valid ones in their order, and returns the verdicts.
+    #[cfg(feature = "std")]
+    #[must_use = "a signature that is not valid is not recorded"]
+    pub fn record_many<M: AsRef<[u8]>, S: AsRef<[u8]>>(
+        &mut self,
+        verifier: &BulkVerifier<impl BulkKey>,
+        items: impl IntoIterator<Item = (M, S, L)>,
+    ) -> Vec<Result<()>> {
+        let mut verdicts = Vec::new();
+        for (label, outcome) in verifier.outcomes(items.into_iter(), Detail::Signed) {
+            verdicts.push(outcome.map(|signed| self.add(signed, &label)));
+        }
+        verdicts
+    }
+
+    /// Records the layers of a valid signature.
+    fn add(&mut self, layers: Vec<Signed>, label: &L) {
+        for Signed { key, value } in layers {
             let sightings = self.seen.entry(key).or_insert_with(|| Vec::with_capacity(1));
             if sightings.iter().all(|known| known.value != value) {
                 sightings.push(Sighting { value, label: label.clone() });
             }
         }
-        Ok(())
     }
 
     /// Every reuse so far, from the top level down.

@@ -1,16 +1,20 @@
 //! A verifier for a stream of signatures from one signer.
 //!
 //! It runs the plain verifier's walk, and leaves it early only where that is sure to accept: when it
-//! has reached a node of the last accepted signature, and every byte from there on is the same too.
+//! has reached a node of an accepted signature, and every byte from there on is the same too.
 
-use alloc::{borrow::ToOwned, vec, vec::Vec};
+use alloc::{borrow::ToOwned, vec::Vec};
 use core::fmt;
 
+use super::upper::unchanged_levels;
 use super::walk::{PublicKeyRef, Step};
 use crate::bytes::{MAX_N, copy};
 use crate::error::Result;
-use crate::layer::{Layer, Layers, Shape};
+use crate::layer::{Layer, Layers, Shape, capacity};
 use crate::tweak::{HashResult, TreeId, TweakableHash};
+
+/// How many bottom trees a verifier remembers a signature of. Each replica of a signer has its own.
+const REMEMBERED_TREES: usize = 4;
 
 /// A key that a [`PreparedVerifier`] takes: an [`lms::VerifyingKey`](crate::lms::VerifyingKey) or an
 /// [`xmss::VerifyingKey`](crate::xmss::VerifyingKey).
@@ -53,12 +57,30 @@ pub struct PreparedVerifier<K> {
     /// The index that `tweaks` were derived for.
     prepared_index: Option<u64>,
     tweaks: Vec<u8>,
-    /// The last signature that was accepted.
-    accepted: Vec<u8>,
-    /// For each level of that signature, the nodes from its leaf up to just below its root.
-    ancestors: Vec<Vec<u8>>,
-    /// The same for the signature in hand. They count only once it has been accepted.
+    /// The last accepted signature of each of the last few bottom trees, the newest first.
+    accepted: Vec<Accepted>,
+    /// The ancestors of the signature in hand. They count only once it has been accepted.
     new_ancestors: Vec<Vec<u8>>,
+}
+
+/// A signature that was accepted.
+#[derive(Default)]
+struct Accepted {
+    signature: Vec<u8>,
+    /// For each level, the nodes from its leaf up to just below its root.
+    ancestors: Vec<Vec<u8>>,
+    /// Whether it has the last leaf of its bottom tree.
+    ends_tree: bool,
+}
+
+/// What the verifier learns from a valid signature.
+struct Checked {
+    /// Its index. LMS has no use for that, and gives 0.
+    index: u64,
+    /// The place in `accepted` of the signature of the same bottom tree.
+    same_tree: Option<usize>,
+    /// Whether it has the last leaf of that tree.
+    ends_tree: bool,
 }
 
 impl<K: PublicKey> PreparedVerifier<K> {
@@ -71,7 +93,6 @@ impl<K: PublicKey> PreparedVerifier<K> {
             prepared_index: None,
             tweaks: Vec::new(),
             accepted: Vec::new(),
-            ancestors: Vec::new(),
             new_ancestors: Vec::new(),
         }
     }
@@ -101,54 +122,81 @@ impl<K: PublicKey> PreparedVerifier<K> {
 
     /// Returns `Ok` only if `signature` is the key's, for `message`.
     pub fn verify(&mut self, message: &[u8], signature: &[u8]) -> Result<()> {
-        let index = self.check(message, signature)?;
-        core::mem::swap(&mut self.ancestors, &mut self.new_ancestors);
-        signature.clone_into(&mut self.accepted);
-        self.next_index = self.next_index.max(index.saturating_add(1));
+        let checked = self.check(message, signature)?;
+        self.remember(signature, &checked);
+        self.next_index = self.next_index.max(checked.index.saturating_add(1));
         self.expected_index = self.next_index;
         Ok(())
     }
 
-    /// Verifies `signature`, and returns its index; LMS has no use for that, and gives 0. Nothing
-    /// changes but `new_ancestors`, so a signature that is refused leaves no trace.
-    fn check(&mut self, message: &[u8], signature: &[u8]) -> Result<u64> {
+    /// Puts `signature` first. It replaces the one of its own bottom tree, or else one whose tree has
+    /// ended, so that a stream from one signer needs room for only one. Failing that, the oldest goes.
+    fn remember(&mut self, signature: &[u8], checked: &Checked) {
+        let ended_tree = self.accepted.iter().position(|accepted| accepted.ends_tree);
+        let outdated = checked.same_tree.or(ended_tree);
+        if outdated.is_none() && self.accepted.len() < REMEMBERED_TREES {
+            self.accepted.push(Accepted::default());
+        }
+        let replaced = outdated.unwrap_or(self.accepted.len() - 1);
+        self.accepted[..=replaced].rotate_right(1);
+
+        let newest = &mut self.accepted[0];
+        signature.clone_into(&mut newest.signature);
+        core::mem::swap(&mut newest.ancestors, &mut self.new_ancestors);
+        newest.ends_tree = checked.ends_tree;
+    }
+
+    /// The place of the accepted signature that shares the most upper layers with `layers`, and how
+    /// many those are. Of several, it is the newest.
+    fn closest<'a>(&self, layers: &impl Layers<'a>) -> Option<(usize, usize)> {
+        let mut closest = None;
+        for (place, accepted) in self.accepted.iter().enumerate() {
+            let known = self.key.layers(&accepted.signature).ok()?;
+            let unchanged = unchanged_levels(layers, &known);
+            if closest.is_none_or(|(_, most)| unchanged > most) {
+                closest = Some((place, unchanged));
+            }
+        }
+        closest
+    }
+
+    /// Verifies `signature`. Nothing changes but `new_ancestors`, so a signature that is refused
+    /// leaves no trace.
+    fn check(&mut self, message: &[u8], signature: &[u8]) -> Result<Checked> {
         let key = self.key.as_key_ref();
         let layers = self.key.layers(signature)?;
         let bottom = layers.count() - 1;
-        let accepted = self.key.layers(&self.accepted).ok();
-        let accepted_layer = |level: usize| accepted.as_ref()?.layer(level, key.public_seed).ok();
 
-        // The accepted signature vouches for a tree only if every layer above it is unchanged.
-        let mut unchanged_levels = 0;
-        while unchanged_levels < bottom
-            && let Some(known) = accepted_layer(unchanged_levels)
-            && same_upper_layer(&layers.layer(unchanged_levels, key.public_seed)?, &known)
-        {
-            unchanged_levels += 1;
-        }
+        // An accepted signature vouches for a tree only if every layer above it is unchanged.
+        let (place, unchanged_levels) = self.closest(&layers).unwrap_or((0, 0));
+        let nothing = Accepted::default();
+        let closest = self.accepted.get(place).unwrap_or(&nothing);
+        let accepted = self.key.layers(&closest.signature).ok();
+        let accepted_layer = |level: usize| accepted.as_ref()?.layer(level, key.public_seed).ok();
+        let same_tree = (accepted.is_some() && unchanged_levels == bottom).then_some(place);
 
         // Where the walk stops early, the accepted signature's ancestors are this one's too.
-        self.new_ancestors.clone_from(&self.ancestors);
+        self.new_ancestors.clone_from(&closest.ancestors);
         self.new_ancestors.resize(layers.count(), Vec::new());
 
-        let mut index = 0;
+        let Layer { position, shape, .. } = layers.layer(bottom, key.public_seed)?;
+        let index = position.index;
         let digest_message = key.digest_chunks(|update| update(message));
         key.walk(&layers, digest_message, |level, layer, tree, node| {
-            index = layer.position.index;
             let is_prepared = level == bottom && self.prepared_index == Some(index);
             let tweaks = is_prepared.then_some(&self.tweaks[..]);
-            let mut digest = vec![0; node.len()];
-            copy(&mut digest, node);
+            let digest = &mut [0; MAX_N][..node.len()];
+            copy(digest, node);
             let wots = layer.shape.wots;
             let leaf = layer.position.leaf;
-            wots.leaf_from_signature_with(key.tweak, tree, tweaks, leaf, &digest, layer.ots, node)?;
+            wots.leaf_from_signature_with(key.tweak, tree, tweaks, leaf, digest, layer.ots, node)?;
 
             let mut known = None;
             if level <= unchanged_levels
                 && let Some(accepted) = accepted_layer(level)
                 && accepted.tree == layer.tree
                 && accepted.shape == layer.shape
-                && let Some(ancestors) = self.ancestors.get(level)
+                && let Some(ancestors) = closest.ancestors.get(level)
             {
                 known = Some(KnownPath {
                     leaf: accepted.position.leaf,
@@ -158,17 +206,9 @@ impl<K: PublicKey> PreparedVerifier<K> {
             }
             climb_until_known(key.tweak, tree, layer, known, node, &mut self.new_ancestors[level])
         })?;
-        Ok(index)
+        let ends_tree = u64::from(position.leaf) + 1 == capacity(shape.height);
+        Ok(Checked { index, same_tree, ends_tree })
     }
-}
-
-/// Whether two upper layers do exactly the same with the root of the tree below them.
-fn same_upper_layer(a: &Layer<'_>, b: &Layer<'_>) -> bool {
-    // Only a child's key is hashed as a message, so only with one does the randomiser count.
-    let same_digest =
-        a.child_key == b.child_key && (a.child_key.is_none() || a.randomizer == b.randomizer);
-    let same_key = a.tree == b.tree && a.shape == b.shape && a.position.leaf == b.position.leaf;
-    same_digest && same_key && a.ots == b.ots && a.path == b.path
 }
 
 /// The way of the accepted signature through one tree.

@@ -29,7 +29,7 @@ pub(super) enum Step {
     /// The node is now the root that the layer leads to, and the layer above must vouch for it.
     Continue,
     /// From the node at hand on, the walk would hash exactly the bytes that it did for a signature
-    /// which was accepted, so it would accept again. Only the prepared verifier says this.
+    /// which was accepted, so it would accept again. The plain verifier never says this.
     #[cfg_attr(not(feature = "alloc"), allow(dead_code))]
     AlreadyVerified,
 }
@@ -149,7 +149,7 @@ impl<'a, T: TweakableHash> PublicKeyRef<'a, T> {
 ///
 /// Steps 1 and 2 of Algorithm 6a check the type codes and lengths, which parsing the layer has done.
 #[inline]
-fn root_from_signature<T: TweakableHash>(
+pub(super) fn root_from_signature<T: TweakableHash>(
     tweak: &T,
     tree: &T::Tree,
     layer: &Layer<'_>,

@@ -65,6 +65,14 @@ impl Wots {
         self.leaf_from_signature_batched(tweak, tree, tweaks, leaf, digest, signature, out)
     }
 
+    /// The stretch of each chain of key `leaf` that lies between a signature of `digest` and the end.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn rest_of_chains(self, leaf: u32, digest: &[u8]) -> impl Iterator<Item = Chain> {
+        let digits = self.digits(digest);
+        (0..self.chains()).map(move |i| Chain::new(leaf, i, digits.get(i), self.end()))
+    }
+
     /// Computes the same as [`leaf_from_signature`](Self::leaf_from_signature), with all chains in
     /// one call.
     #[allow(clippy::too_many_arguments)]

@@ -68,6 +68,16 @@ pub fn framed_like(key: &VerifyingKey, signature: &[u8]) -> winterleaf::Result<V
     }
 }
 
+/// A well-formed `signature` of the scheme `from`, in the framing of `to`. The two are the same, or
+/// are those of a key and of what [`framed_like`] made of it.
+pub fn reframe_signature(signature: Vec<u8>, from: Scheme, to: Scheme) -> Vec<u8> {
+    match (from, to) {
+        (Scheme::Lms, Scheme::Hss) => [&HSS_FRAMING[..], &signature].concat(),
+        (Scheme::Hss, Scheme::Lms) => signature[HSS_FRAMING.len()..].to_vec(),
+        _ => signature,
+    }
+}
+
 /// Reads a key of `params`. If that is one LMS tree, `bytes` may be framed or bare.
 pub fn pinned_in_either_framing(params: Params, bytes: &[u8]) -> winterleaf::Result<VerifyingKey> {
     const ONE_LEVEL: &[u8] = &[0, 0, 0, 1];

@@ -8,10 +8,14 @@
 //! `chain`, and of `leaf_from_ends` where there are several keys. It computes the same.
 
 mod batched;
+#[cfg(feature = "std")]
+mod claims;
 
 use zeroize::zeroize_stack;
 
 use self::batched::{CHAIN_ROW, CHAIN_TABLE, ChainRows, PAIR_ROW};
+#[cfg(feature = "std")]
+use super::Claim;
 use super::schedule::{self, ChainLanes, MAX_LANES};
 use super::streaming::{in_place, secret_digest};
 use super::{
@@ -333,6 +337,22 @@ impl<H: Hash> TweakableHash for Prefix<H> {
         }
         let prefix = tree.prefix(candidates.position.leaf, D_MESG);
         candidates.digest_batched(&self.hash, &prefix, &[], visit)
+    }
+
+    #[cfg(feature = "std")]
+    fn digest_claims(&self, claims: &[Claim<'_>], root: &[u8], digests: &mut [u8]) -> HashResult {
+        self.digest_claims_batched(claims, root, digests)
+    }
+
+    #[cfg(feature = "std")]
+    fn climb_claims(
+        &self,
+        claims: &[Claim<'_>],
+        len: usize,
+        ends: &mut [u8],
+        roots: &mut [u8],
+    ) -> HashResult {
+        self.climb_claims_batched(claims, len, ends, roots)
     }
 
     #[cfg(feature = "alloc")]

@@ -23,9 +23,9 @@ pub(super) trait PairLanes {
 /// it is, and the root ends up first.
 #[derive(Clone, Copy)]
 pub(super) struct Pair {
-    height: u32,
+    pub(super) height: u32,
     /// The place of the left one, counted in nodes.
-    left: usize,
+    pub(super) left: usize,
 }
 
 impl Pair {
@@ -40,7 +40,7 @@ impl Pair {
     }
 
     #[inline]
-    fn right(self) -> usize {
+    pub(super) fn right(self) -> usize {
         self.left + (1 << self.height)
     }
 

@@ -5,11 +5,14 @@
 //! | `functions.rs` | F, H, `H_msg` and `PRF` (§5.1), and `PRF_keygen` |
 //! | `plain.rs` | `chain`, `RAND_HASH` and `ltree` (Algorithms 2, 7 and 8), one hash at a time |
 //! | `batched.rs` | the same, many hashes at a time, with the help of `table.rs` and `ltree_lanes.rs` |
+//! | `claims.rs` | `H_msg`, `ltree` and the path again, with a signature in each lane |
 //! | `derived.rs` | the same again, with the keys and bitmasks derived before the signature comes |
 //!
 //! This file chooses among them.
 
 mod batched;
+#[cfg(feature = "std")]
+mod claims;
 mod derived;
 mod functions;
 mod ltree_lanes;
@@ -19,6 +22,8 @@ mod table;
 use zeroize::zeroize_stack;
 
 use self::functions::Domain;
+#[cfg(feature = "std")]
+use super::Claim;
 use super::address::TreeAddress;
 use super::streaming::absorb_if_whole_blocks;
 use super::{
@@ -208,6 +213,22 @@ impl<H: Hash> TweakableHash for Masked<H> {
         let idx_sig = candidates.position.index.to_be_bytes();
         let after_r = [candidates.root, self.zeros_before(idx_sig), &idx_sig].concat();
         candidates.digest_batched(&self.hash, self.domain(Domain::HMsg), &after_r, visit)
+    }
+
+    #[cfg(feature = "std")]
+    fn digest_claims(&self, claims: &[Claim<'_>], root: &[u8], digests: &mut [u8]) -> HashResult {
+        self.digest_claims_batched(claims, root, digests)
+    }
+
+    #[cfg(feature = "std")]
+    fn climb_claims(
+        &self,
+        claims: &[Claim<'_>],
+        len: usize,
+        ends: &mut [u8],
+        roots: &mut [u8],
+    ) -> HashResult {
+        self.climb_claims_batched(claims, len, ends, roots)
     }
 
     #[cfg(feature = "alloc")]

@@ -20,7 +20,7 @@ use super::ltree_lanes::PairLanes;
 use super::{Domain, Masked, MaskedTree};
 use crate::bytes::{concat, copy, put, xor};
 use crate::hash::{Batch, Hash, Purpose, Resumable};
-use crate::tweak::address::{ADDRESS_LEN, Address, HASH_ADDRESS};
+use crate::tweak::address::{ADDRESS_LEN, Address, HASH_ADDRESS, TreeAddress};
 use crate::tweak::schedule::{ChainLanes, MAX_LANES};
 use crate::tweak::{Chain, HashResult};
 
@@ -102,10 +102,16 @@ impl<'a, H: Hash, const NODES: usize> Table<'a, H, NODES> {
 
     #[inline(always)]
     pub(super) fn set_address(&mut self, lane: usize, address: Address) {
+        self.set_address_in(lane, self.tree.address, address);
+    }
+
+    /// Sets an address in any tree of the key, as they all have the same `SEED`.
+    #[inline(always)]
+    pub(super) fn set_address_in(&mut self, lane: usize, tree: TreeAddress, address: Address) {
         let in_first_row = lane * self.lane_len() + self.address_at();
         for row in 0..=NODES {
             let at = in_first_row + row * self.row_len;
-            address.write(self.tree.address, row as u32, &mut self.bytes[at..]);
+            address.write(tree, row as u32, &mut self.bytes[at..]);
         }
     }
 
@@ -126,11 +132,21 @@ impl<'a, H: Hash, const NODES: usize> Table<'a, H, NODES> {
     /// Derives the keys and bitmasks of the first `lanes` lanes from their addresses.
     #[inline(always)]
     pub(super) fn derive_masks(&mut self, lanes: usize) -> HashResult {
+        // The first half of an address has the layer, the tree and the type, which all rows share.
+        self.derive_masks_sharing(lanes, ADDRESS_LEN / 2)
+    }
+
+    /// The same, for addresses that all start with the same `shared_address_len` bytes.
+    #[inline(always)]
+    pub(super) fn derive_masks_sharing(
+        &mut self,
+        lanes: usize,
+        shared_address_len: usize,
+    ) -> HashResult {
         let rows = lanes * Self::ROWS_PER_LANE;
         let input = 0..self.domain_at;
         let output = self.key_at..self.nodes_at();
-        // The first half of an address has the layer, the tree and the type, which all rows share.
-        let shared = self.address_at() + ADDRESS_LEN / 2;
+        let shared = self.address_at() + shared_address_len;
         let batch = Batch::new(Purpose::Masks, self.bytes, rows, self.row_len, input, output);
         self.hash.batch(self.tree.prf_start.as_ref(), batch.sharing(shared))
     }

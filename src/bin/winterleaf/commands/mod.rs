@@ -14,6 +14,7 @@ mod passphrase;
 mod plan;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod queue;
 mod recover;
 mod sign;
 mod split;
@@ -35,7 +36,7 @@ pub enum Command {
     Keygen(keygen::Keygen),
     /// Sign files, spending one index on each
     Sign(sign::Sign),
-    /// Check a file's signature
+    /// Check the signatures of files
     Verify(verify::Verify),
     /// Show a key's parameters and how many signatures are left
     Info(info::Info),

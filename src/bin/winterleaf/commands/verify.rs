@@ -8,13 +8,15 @@ use const_oid::db::rfc5911::ID_DATA;
 use winterleaf::{SignatureInfo, VerifyingKey};
 
 use super::args::PublicKeyArgs;
+use super::queue::{Judged, Queue};
 use super::verdict::{check_set, compare, plain, valid};
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, Status};
 use crate::input::cms::{self, Cms};
 use crate::input::files::{self, is_standard};
 use crate::input::recognize;
 use crate::input::signature::{self, Signature};
 use crate::output::destination::{Form, Spared};
+use crate::remedy::note_failure;
 use crate::terminal::{note, print};
 
 #[derive(Args)]
@@ -30,24 +32,103 @@ pub struct Verify {
     /// Where that content goes, if it is valid; - is standard output
     #[arg(long, value_name = "FILE", requires = "attached")]
     output: Option<PathBuf>,
-    /// The file that was signed; - is standard input
-    #[arg(value_name = "FILE")]
-    file: PathBuf,
+    /// The files that were signed; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
 }
 
 pub fn run(args: &Verify) -> Result<()> {
-    let Verify { key: given, file, .. } = args;
-    files::one_standard_input([&given.public_key, file].into_iter().chain(&args.signature))?;
-    let key = given.read()?;
+    let inputs = [&args.key.public_key].into_iter().chain(&args.files).chain(&args.signature);
+    files::one_standard_input(inputs)?;
+    if let [file] = &args.files[..] {
+        return one(args, &args.key.read()?, file);
+    }
+    let reads_standard_input = args.files.iter().any(|file| is_standard(file));
+    if args.signature.is_some() || args.output.is_some() || reads_standard_input {
+        return Err(Failure::new(
+            "--signature, --output and - go with one FILE only; verify the files one by one",
+        ));
+    }
+    many(args, &args.key.read()?)
+}
+
+/// Gives each file its verdict, in their order, whatever the others get.
+fn many(args: &Verify, key: &VerifyingKey) -> Result<()> {
+    let mut tally = Tally::default();
+    let mut queue = Queue::new(key);
+    for file in &args.files {
+        let is_queued = !args.attached && queue.offer(&files::signature_path(file), file);
+        if !is_queued || queue.is_full() {
+            report_queued(args, &mut queue, &mut tally)?;
+        }
+        if !is_queued {
+            tally.add(file, one(args, key, file))?;
+        }
+    }
+    report_queued(args, &mut queue, &mut tally)?;
+    tally.finish(args.files.len())
+}
+
+fn report_queued(args: &Verify, queue: &mut Queue<'_>, tally: &mut Tally) -> Result<()> {
+    for Judged { file, signature_path, verdict } in queue.verify() {
+        let verdict = verdict.map(|info| Verified { info, form: String::new() });
+        tally.add(&file, report(args, &file, &signature_path, verdict))?;
+    }
+    Ok(())
+}
+
+/// How many of several files have failed.
+#[derive(Default)]
+struct Tally {
+    invalid: usize,
+    not_checked: usize,
+}
+
+impl Tally {
+    /// A valid file has printed its line. Any other gets one here, and its cause goes with it.
+    fn add(&mut self, file: &Path, outcome: Result<()>) -> Result<()> {
+        let Err(failure) = outcome else { return Ok(()) };
+        let (count, verdict) = match failure.status {
+            Status::Invalid => (&mut self.invalid, "FAILED"),
+            Status::Other => (&mut self.not_checked, "NOT CHECKED"),
+        };
+        *count += 1;
+        print(format_args!("{}: {verdict}", file.display()))?;
+        note_failure("error", &failure);
+        Ok(())
+    }
+
+    /// As in `audit`, the status says "invalid" only if every file could be checked.
+    fn finish(self, files: usize) -> Result<()> {
+        let Self { invalid, not_checked } = self;
+        let summary =
+            format!("of {files} files, {invalid} failed and {not_checked} could not be checked");
+        if not_checked > 0 {
+            Err(Failure::new(summary))
+        } else if invalid > 0 {
+            Err(Failure::invalid(summary))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Verifies one file in constant memory, and prints its line if it is valid.
+fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<()> {
     if args.attached {
-        return attached(args, &key);
+        return attached(args, key, file);
     }
     let message = files::open(file)?;
     let path = match &args.signature {
         Some(path) => path.clone(),
-        None => beside(file, &key)?,
+        None => beside(file, key)?,
     };
-    let verdict = check_signature(&path, &key, message, file);
+    let verdict = check_signature(&path, key, message, file);
+    report(args, file, &path, verdict)
+}
+
+/// Prints the line of `file` if the signature at `path` is valid, and of the set that was asked for.
+fn report(args: &Verify, file: &Path, path: &Path, verdict: Result<Verified>) -> Result<()> {
     let other = files::with_suffix(file, ".p7s");
     if verdict.is_err() && args.signature.is_none() && other != path && other.exists() {
         note(format_args!(
@@ -57,7 +138,7 @@ pub fn run(args: &Verify) -> Result<()> {
         ));
     }
     let Verified { info, form } = verdict?;
-    check_set(given.scheme, info, &path)?;
+    check_set(args.key.scheme, info, path)?;
     print(valid(file, &form, info))
 }
 
@@ -132,8 +213,7 @@ fn with_file(
     Ok(info)
 }
 
-fn attached(args: &Verify, key: &VerifyingKey) -> Result<()> {
-    let file = &args.file;
+fn attached(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<()> {
     let cms = read_attached(file)?;
     let attached = cms.object.verify_attached(key).map_err(|it| cms.explain(key, it).at(file))?;
     check_set(args.key.scheme, attached.signature, file)?;

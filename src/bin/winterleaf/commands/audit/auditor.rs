@@ -8,6 +8,7 @@ use winterleaf::{Audit, SignatureInfo, Verification, VerifyingKey};
 
 use super::held::{self, Held};
 use super::paths::Entry;
+use crate::commands::queue::{Judged, Queue};
 use crate::commands::verdict;
 use crate::failure::{Failure, Result};
 use crate::framing::framed_like;
@@ -34,27 +35,59 @@ pub struct Findings {
     pub of_other_keys: usize,
 }
 
+impl Findings {
+    fn count(&mut self, verdict: Result<()>) {
+        match verdict {
+            Ok(()) => self.valid += 1,
+            Err(failure) => self.failures.push(failure),
+        }
+    }
+}
+
 pub struct Auditor<'a> {
     key: &'a VerifyingKey,
     expected: Option<Expected>,
     /// The files whose signatures are recorded. One can be reached in several ways.
     done: HashSet<PathBuf>,
+    queue: Queue<'a>,
+    /// The queue's files are not in these yet. Where order matters, use [`findings`](Self::findings).
     findings: Findings,
 }
 
 impl<'a> Auditor<'a> {
     pub fn new(key: &'a VerifyingKey, expected: Option<Expected>) -> Self {
-        Self { key, expected, done: HashSet::new(), findings: Findings::default() }
+        Self {
+            key,
+            expected,
+            done: HashSet::new(),
+            queue: Queue::new(key),
+            findings: Findings::default(),
+        }
     }
 
-    pub fn finish(self) -> Findings {
+    pub fn finish(mut self) -> Findings {
+        self.record_queued();
         self.findings
+    }
+
+    /// The findings on every file so far, so that what is added to them comes in the files' order.
+    fn findings(&mut self) -> &mut Findings {
+        self.record_queued();
+        &mut self.findings
+    }
+
+    fn record_queued(&mut self) {
+        for Judged { signature_path, verdict, .. } in self.queue.record(&mut self.findings.audit) {
+            let verdict =
+                verdict.and_then(|info| verdict::check_set(self.expected, info, &signature_path));
+            self.findings.count(verdict);
+        }
     }
 
     pub fn add(&mut self, entry: Result<Entry>) {
         let entry = match entry {
             Ok(entry) => entry,
-            Err(failure) => return self.findings.failures.push(failure),
+            Err(failure) => return self.findings().failures.push(failure),
         };
         let path = &entry.path;
         // A pipe that happens to be in a directory could block for ever.
@@ -89,18 +122,16 @@ impl<'a> Auditor<'a> {
         self.done.insert(resolved)
     }
 
-    fn count(&mut self, verdict: Result<()>) {
-        match verdict {
-            Ok(()) => self.findings.valid += 1,
-            Err(failure) => self.findings.failures.push(failure),
-        }
-    }
-
     /// Records the signature at `path`, which is for `file`.
     fn add_pair(&mut self, path: &Path, file: &Path) {
-        if self.first_visit(path) {
+        if !self.first_visit(path) {
+            return;
+        }
+        if !self.queue.offer(path, file) {
             let verdict = self.record_pair(path, file);
-            self.count(verdict);
+            self.findings().count(verdict);
+        } else if self.queue.is_full() {
+            self.record_queued();
         }
     }
 
@@ -108,7 +139,7 @@ impl<'a> Auditor<'a> {
         match signature::read(path, self.key, file)? {
             Signature::Plain(key, bytes) => {
                 let message = files::open_named(file)?;
-                let record = |it: Verification<'_>| self.findings.audit.record(it, file.into());
+                let record = |it: Verification<'_>| self.findings().audit.record(it, file.into());
                 let info = verdict::plain(&key, &bytes, message, file, record)?;
                 verdict::check_set(self.expected, info, path)
             }
@@ -136,11 +167,11 @@ impl<'a> Auditor<'a> {
         let path = &entry.path;
         let held = match held::in_file(path, self.key) {
             Ok(held) => held,
-            Err(failure) => return self.findings.failures.push(failure),
+            Err(failure) => return self.findings().failures.push(failure),
         };
         if held.is_empty() {
             if entry.is_named || is_detached(path) {
-                self.findings.failures.push(nothing_to_verify(path));
+                self.findings().failures.push(nothing_to_verify(path));
             } else {
                 self.findings.unsigned += 1;
             }
@@ -148,7 +179,7 @@ impl<'a> Auditor<'a> {
         }
         let verdicts = self.record_held(held, path, 0);
         if let Some(verdict) = self.best_of(verdicts) {
-            self.count(verdict);
+            self.findings().count(verdict);
         }
     }
 
@@ -159,7 +190,7 @@ impl<'a> Auditor<'a> {
             match one {
                 Held::Cms(cms) => verdicts.push(self.record_cms(&cms, path, None, depth)),
                 Held::X509(der) => verdicts.push(self.record_x509(&der, path)),
-                Held::Unreadable(failure) => self.findings.failures.push(failure.at(path)),
+                Held::Unreadable(failure) => self.findings().failures.push(failure.at(path)),
             }
         }
         verdicts
@@ -217,7 +248,7 @@ impl<'a> Auditor<'a> {
     }
 
     fn leave_unread(&mut self, failure: Failure, path: &Path) {
-        self.findings.failures.push(failure.at(path));
+        self.findings().failures.push(failure.at(path));
     }
 
     fn record_signers(&mut self, cms: &Cms, path: &Path, file: Option<&Path>) -> Result<()> {
@@ -225,7 +256,7 @@ impl<'a> Auditor<'a> {
         // so a failure to read is kept until it returns.
         let mut read = Ok(());
         let verdict =
-            cms.object.audit(self.key, &mut self.findings.audit, path.into(), |content| {
+            cms.object.audit(self.key, &mut self.findings().audit, path.into(), |content| {
                 read = match file {
                     Some(file) => {
                         files::open_named(file).and_then(|it| files::stream(it, file, content))
@@ -257,7 +288,7 @@ impl<'a> Auditor<'a> {
 
     fn verify_and_record(&mut self, signed: &Signed<'_>, path: &Path) -> Result<SignatureInfo> {
         let key = framed_like(self.key, signed.signature).map_err(Failure::about(path))?;
-        let record = |it: Verification<'_>| self.findings.audit.record(it, path.into());
+        let record = |it: Verification<'_>| self.findings().audit.record(it, path.into());
         verdict::plain(&key, signed.signature, signed.body, path, record)
     }
 }
