@@ -136,3 +136,24 @@ fn a_list_names_files_and_directories_once_each() {
         shell.says("audit --public-key pem releases", 0, &["1 valid"]);
     }
 }
+
+#[test]
+fn files_that_wait_in_memory_and_streamed_ones_are_reported_in_their_order() {
+    let shell = releases();
+    let long = vec![7; (1 << 20) + 1];
+    for (name, signed, found) in [
+        ("1", &b"short"[..], &b"changed"[..]),
+        ("2", &long, &long),
+        ("3", b"short", &long),
+        ("4", b"short", b"short"),
+        ("5", b"short", b"changed"),
+    ] {
+        shell.write(name, found);
+        shell.write(&format!("{name}.sig"), signer_at(0).sign(signed).unwrap());
+    }
+    let (status, printed) = shell.outcome("audit --public-key pem releases/old/a 1 2 3 4 5");
+    assert_eq!(status, 1);
+    assert!(printed.contains("3 values, in:\n  releases/old/a\n  2\n  4\n"), "{printed}");
+    let invalid = printed.lines().filter_map(|line| line.strip_prefix("invalid: "));
+    assert_eq!(Vec::from_iter(invalid.map(|line| &line[..1])), ["1", "3", "5"]);
+}

@@ -3,6 +3,7 @@
 mod against_oracle;
 mod audit;
 mod boot;
+mod bulk;
 mod cache;
 mod counting;
 mod early_auth;

@@ -5,8 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use proptest::prelude::*;
 use winterleaf::hash::HashFunction::Sha256;
-use winterleaf::tweak::Masked;
-use winterleaf::{Options, PreparedVerifier, Scheme, VerifyingKey, xmss};
+use winterleaf::hash::{Counting, Purpose};
+use winterleaf::tweak::{Masked, Prefix};
+use winterleaf::{Options, PreparedVerifier, Scheme, VerifyingKey, lms, xmss};
 
 use crate::memory::peak;
 use crate::probe::Probe;
@@ -170,5 +171,48 @@ fn memory_is_bounded() {
             verifier.verify(&[i as u8], &signatures[i]).unwrap();
         }
     });
-    assert!(most < 71_000 + signatures[0].len() + 2048, "{most}");
+    // The signatures are of three bottom trees.
+    assert!(most < 71_000 + 3 * (signatures[0].len() + 2048), "{most}");
+}
+
+/// Signatures of `trees` bottom trees in turn, eight of each. The message of each is empty.
+fn alternating(name: &str, trees: u64) -> (VerifyingKey, Vec<Vec<u8>>) {
+    let signer = |tree| signer_with(name, 32 * tree, Options::new().look_ahead(false));
+    let mut signers = Vec::from_iter((0..trees).map(signer));
+    let mut signatures = Vec::new();
+    for _ in 0..8 {
+        signatures.extend(signers.iter_mut().map(|signer| signer.sign(&[]).unwrap().into()));
+    }
+    (signers[0].verifying_key(), signatures)
+}
+
+#[test]
+fn four_trees_can_alternate_without_an_upper_layer_being_checked_again() {
+    let (key, signatures) = alternating("HSS_SHA256_M24_H5_W2+H5_W2", 4);
+    let hash = Counting::new(Sha256);
+    let tweak = Prefix::new(&hash, 24);
+    let key = lms::VerifyingKey::from_bytes_with(tweak, Scheme::Hss, &key.to_bytes()).unwrap();
+    let mut verifier = lms::PreparedVerifier::new(key);
+    for (i, signature) in signatures.iter().enumerate() {
+        verifier.verify(&[], signature).unwrap();
+        // An upper layer starts with the digest of its child's key.
+        let layers = hash.take(Purpose::Message).calls;
+        assert_eq!(layers, if i < 4 { 2 } else { 1 }, "signature {i}");
+    }
+}
+
+#[test]
+fn more_trees_than_are_remembered_give_the_plain_result() {
+    for name in ["HSS_SHA256_M24_H5_W2+H5_W2", "XMSSMT-SHA2_20/4_192"] {
+        let (key, signatures) = alternating(name, 6);
+        let mut verifier = PreparedVerifier::new(key.clone());
+        for choice in noise(4 * 200, 0).chunks(4) {
+            let signature = &signatures[usize::from(choice[0]) % signatures.len()];
+            let other = &signatures[usize::from(choice[1]) % signatures.len()];
+            let cut = usize::from(u16::from_be_bytes([choice[2], choice[3]])) % signature.len();
+            let spliced = [&signature[..cut], &other[cut..]].concat();
+            assert_eq!(agree(&mut verifier, &key, &[], &spliced), signatures.contains(&spliced));
+            assert!(agree(&mut verifier, &key, &[], signature));
+        }
+    }
 }

@@ -79,3 +79,22 @@ impl KnownTrees {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Accepted, KnownTrees, MAX_BYTES, TreeRoot};
+    use alloc::vec;
+
+    #[test]
+    fn a_full_memory_forgets_all_but_the_newest() {
+        let known = KnownTrees::default();
+        let signature = vec![0; MAX_BYTES / 4];
+        let root = |number: u8| TreeRoot::new(1, &[number; 32]);
+        let is_known = |number: u8| known.get(&root(number)).is_some();
+        for number in 0..5 {
+            assert!((0..number).all(is_known));
+            known.insert(vec![root(number)], Accepted::new(&signature, vec![]));
+        }
+        assert_eq!([0, 1, 2, 3, 4].map(is_known), [false, false, false, false, true]);
+    }
+}

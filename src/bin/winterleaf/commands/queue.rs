@@ -54,8 +54,9 @@ impl<'a> Queue<'a> {
     }
 
     fn read(&self, signature_path: &Path, file: &Path) -> Option<Waiting> {
-        // A pipe is left alone, as the caller could not read it again.
-        if !signature_path.is_file() || !file.is_file() {
+        // A pipe is left alone, as the caller could not read it again. So is a file called `-`, for
+        // which standard input would be read.
+        if !signature_path.is_file() || !file.is_file() || files::is_standard(file) {
             return None;
         }
         let Ok(Signature::Plain(key, signature)) = signature::read(signature_path, self.key, file)
