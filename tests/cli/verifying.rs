@@ -36,7 +36,7 @@ fn a_name_pins_every_level() {
 
 /// The exit status of `verify` on `files`, and the verdicts that it prints, without their details.
 fn verdicts(shell: &Shell, files: &str) -> (i32, Vec<String>) {
-    let output = shell.run(&format!("verify --public-key key {files}"), b"");
+    let output = shell.run(&format!("verify --public-key key/public.pem {files}"), b"");
     let printed = String::from_utf8(output.stdout).unwrap();
     let lines = printed.lines().map(|line| line.split(" (").next().unwrap().into());
     (output.status.code().unwrap(), lines.collect())

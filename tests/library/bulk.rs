@@ -7,8 +7,8 @@ use proptest::prelude::*;
 use winterleaf::generic::BulkKey;
 use winterleaf::hash::{Batch, Counting, Hash, HashFunction, Purpose};
 use winterleaf::{
-    Audit, BulkVerifier, Error, HashError, Options, Params, Scheme, Signer, VerifyingKey, hazmat,
-    lms, xmss,
+    Audit, BulkVerifier, Error, HashError, Options, Params, Scheme, Signature, Signer,
+    VerifyingKey, hazmat, lms, xmss,
 };
 
 use crate::memory::peak;
@@ -29,27 +29,39 @@ struct Family {
 impl Family {
     fn new(name: &str, first: u64, count: u64) -> Self {
         let set = params(name);
-        let mut signer = signer_of(set, 0, first);
-        let own = sign(&mut signer, count);
-        let foreign = sign(&mut signer_of(set, 1, first), count);
-        Self { set, key: signer.verifying_key(), own, foreign }
+        let [mut own, mut foreign] = [0, 1].map(|seed| {
+            let options = Options::new().look_ahead(false);
+            hazmat::signer_from_seed(set, &seed_for(set, seed), first, options).unwrap()
+        });
+        let key = own.verifying_key();
+        Self { set, key, own: sign(&mut own, count), foreign: sign(&mut foreign, count) }
+    }
+
+    #[cfg(feature = "sphincs")]
+    fn stateless(name: &str) -> Self {
+        use winterleaf::sphincs::{Randomness, SigningKey};
+
+        let [own, foreign] = [0, 1].map(|seed| {
+            let seed = seed_for(params(name), seed);
+            hazmat::sphincs::keygen_internal(name.parse().unwrap(), &seed).unwrap()
+        });
+        let sign = |key: &SigningKey| {
+            pairs(2, |message| key.sign(message, b"", Randomness::Deterministic).unwrap())
+        };
+        let key = own.verifying_key().into();
+        Self { set: params(name), key, own: sign(&own), foreign: sign(&foreign) }
     }
 }
 
-fn signer_of(set: Params, seed: u64, first: u64) -> Signer {
-    let options = if is_stateless(set) { Options::new() } else { Options::new().look_ahead(false) };
-    hazmat::signer_from_seed(set, &seed_for(set, seed), first, options).unwrap()
-}
-
-fn is_stateless(set: Params) -> bool {
-    !matches!(set, Params::Lms(_) | Params::Xmss(_))
+fn sign(signer: &mut Signer, count: u64) -> Vec<Pair> {
+    pairs(count, |message| signer.sign(message).unwrap())
 }
 
 /// Most messages are as long as some others, and so share a batch. The longest do not fit into one.
-fn sign(signer: &mut Signer, count: u64) -> Vec<Pair> {
+fn pairs(count: u64, mut sign: impl FnMut(&[u8]) -> Signature) -> Vec<Pair> {
     const LENGTHS: [usize; 8] = [32, 32, 0, 32, 1, 200, 32, 17_000];
     let messages = (0..count).map(|i| noise(LENGTHS[i as usize % LENGTHS.len()], i));
-    messages.map(|message| (message.clone(), signer.sign(&message).unwrap().into())).collect()
+    messages.map(|message| (message.clone(), sign(&message).into())).collect()
 }
 
 /// These two have signatures of three bottom trees, under two trees of the level above.
@@ -75,7 +87,7 @@ static OTHERS: LazyLock<Vec<Family>> = LazyLock::new(|| {
         #[cfg(feature = "research")]
         Family::new("XMSSMT-GIMLI_4/2_256", 2, 8),
         #[cfg(feature = "sphincs")]
-        Family::new("SLH-DSA-SHA2-128f", 0, 3),
+        Family::stateless("SLH-DSA-SHA2-128f"),
     ]
 });
 
@@ -154,7 +166,7 @@ proptest! {
     ) {
         for family in families() {
             // Each stateless signature is verified alone and slowly, so a few are enough.
-            let choices = choices.iter().take(if is_stateless(family.set) { 12 } else { usize::MAX });
+            let choices = choices.iter().take(if family.set.is_stateless() { 12 } else { usize::MAX });
             let pairs = choices.map(|&(which, damage, place)| damaged(family, which, damage, place));
             let pairs = Vec::from_iter(pairs);
 

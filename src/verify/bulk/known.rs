@@ -82,8 +82,9 @@ impl KnownTrees {
 
 #[cfg(test)]
 mod tests {
-    use super::{Accepted, KnownTrees, MAX_BYTES, TreeRoot};
     use alloc::vec;
+
+    use super::{Accepted, KnownTrees, MAX_BYTES, TreeRoot};
 
     #[test]
     fn a_full_memory_forgets_all_but_the_newest() {

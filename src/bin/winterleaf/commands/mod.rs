@@ -18,6 +18,7 @@ mod queue;
 mod recover;
 mod sign;
 mod split;
+mod tally;
 mod verdict;
 mod verify;
 

@@ -9,14 +9,14 @@ use winterleaf::{SignatureInfo, VerifyingKey};
 
 use super::args::PublicKeyArgs;
 use super::queue::{Judged, Queue};
+use super::tally::Tally;
 use super::verdict::{check_set, compare, plain, valid};
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Failure, Result};
 use crate::input::cms::{self, Cms};
 use crate::input::files::{self, is_standard};
 use crate::input::recognize;
 use crate::input::signature::{self, Signature};
 use crate::output::destination::{Form, Spared};
-use crate::remedy::note_failure;
 use crate::terminal::{note, print};
 
 #[derive(Args)]
@@ -75,42 +75,6 @@ fn report_queued(args: &Verify, queue: &mut Queue<'_>, tally: &mut Tally) -> Res
         tally.add(&file, report(args, &file, &signature_path, verdict))?;
     }
     Ok(())
-}
-
-/// How many of several files have failed.
-#[derive(Default)]
-struct Tally {
-    invalid: usize,
-    not_checked: usize,
-}
-
-impl Tally {
-    /// A valid file has printed its line. Any other gets one here, and its cause goes with it.
-    fn add(&mut self, file: &Path, outcome: Result<()>) -> Result<()> {
-        let Err(failure) = outcome else { return Ok(()) };
-        let (count, verdict) = match failure.status {
-            Status::Invalid => (&mut self.invalid, "FAILED"),
-            Status::Other => (&mut self.not_checked, "NOT CHECKED"),
-        };
-        *count += 1;
-        print(format_args!("{}: {verdict}", file.display()))?;
-        note_failure("error", &failure);
-        Ok(())
-    }
-
-    /// As in `audit`, the status says "invalid" only if every file could be checked.
-    fn finish(self, files: usize) -> Result<()> {
-        let Self { invalid, not_checked } = self;
-        let summary =
-            format!("of {files} files, {invalid} failed and {not_checked} could not be checked");
-        if not_checked > 0 {
-            Err(Failure::new(summary))
-        } else if invalid > 0 {
-            Err(Failure::invalid(summary))
-        } else {
-            Ok(())
-        }
-    }
 }
 
 /// Verifies one file in constant memory, and prints its line if it is valid.
