@@ -91,7 +91,9 @@ pub fn decode_all(bytes: Vec<u8>) -> Vec<Content> {
 }
 
 pub fn starts_as_text(bytes: &[u8]) -> bool {
-    as_text(&bytes[..bytes.len().min(HEAD_LEN)]).is_some()
+    let is_text_up_to = |len: usize| as_text(&bytes[..bytes.len().min(len)]).is_some();
+    // Decoding a binary signature as text is slow, and its first few bytes nearly always give it away.
+    is_text_up_to(64) && is_text_up_to(HEAD_LEN)
 }
 
 /// Whether text that starts with `start` is worth reading beyond [`MAX_LEN`]: it has begun a PEM
