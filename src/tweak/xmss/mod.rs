@@ -7,11 +7,14 @@
 //! | `batched.rs` | the same, many hashes at a time, with the help of `table.rs` and `ltree_lanes.rs` |
 //! | `in_registers.rs` | `chain` again, with the nodes kept in vector registers |
 //! | `in_words.rs` | `chain`, `RAND_HASH` and `PRF_keygen` for the SHA-256 of a 32-bit processor |
+//! | `claims.rs` | `H_msg`, `ltree` and the path again, with a signature in each lane |
 //! | `derived.rs` | the batched forms again, with the keys and bitmasks derived before the signature comes |
 //!
 //! This file chooses among them.
 
 mod batched;
+#[cfg(feature = "std")]
+mod claims;
 mod derived;
 mod functions;
 mod in_registers;
@@ -24,6 +27,8 @@ use zeroize::zeroize_stack;
 
 use self::functions::Domain;
 use self::in_words::AnyWordTree;
+#[cfg(feature = "std")]
+use super::Claim;
 use super::address::TreeAddress;
 use super::streaming::absorb_if_whole_blocks;
 use super::{
@@ -223,6 +228,22 @@ impl<H: Hash> TweakableHash for Masked<H> {
         let idx_sig = candidates.position.index.to_be_bytes();
         let after_r = [candidates.root, self.zeros_before(idx_sig), &idx_sig].concat();
         candidates.digest_batched(&self.hash, self.domain(Domain::HMsg), &after_r, visit)
+    }
+
+    #[cfg(feature = "std")]
+    fn digest_claims(&self, claims: &[Claim<'_>], root: &[u8], digests: &mut [u8]) -> HashResult {
+        self.digest_claims_batched(claims, root, digests)
+    }
+
+    #[cfg(feature = "std")]
+    fn climb_claims(
+        &self,
+        claims: &[Claim<'_>],
+        len: usize,
+        ends: &mut [u8],
+        roots: &mut [u8],
+    ) -> HashResult {
+        self.climb_claims_batched(claims, len, ends, roots)
     }
 
     #[cfg(feature = "alloc")]
