@@ -6,6 +6,12 @@ use std::env;
 /// which ARMv6-M and ARMv8-M baseline lack.
 const THUMB2_TARGETS: [&str; 4] = ["thumbv7m-", "thumbv7em-", "thumbv8m.main-", "thumbv8.1m.main-"];
 
+/// The assembly loads words from any address, which the first of these forbids. It also borrows r9,
+/// which the next two reserve for a static base that an interrupt may need. The last is for builds
+/// whose other flags do not show such a rule.
+const FLAGS_AGAINST_THUMB2: [&str; 4] =
+    ["+strict-align", "+reserve-r9", "rwpi", "winterleaf_disable=\"thumb2\""];
+
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
 
@@ -18,10 +24,9 @@ fn main() {
     let target = env::var("TARGET").unwrap_or_default();
     let has_thumb2 = THUMB2_TARGETS.iter().any(|start| target.starts_with(start));
     let is_little_endian = env::var("CARGO_CFG_TARGET_ENDIAN").is_ok_and(|it| it == "little");
-    // The assembly loads words from any address, which a build can forbid with this target feature.
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
-    let allows_unaligned = !flags.contains("+strict-align");
-    if has_thumb2 && is_little_endian && allows_unaligned {
+    let is_forbidden = FLAGS_AGAINST_THUMB2.iter().any(|flag| flags.contains(flag));
+    if has_thumb2 && is_little_endian && !is_forbidden {
         println!("cargo::rustc-cfg=winterleaf_thumb2");
     }
 }

@@ -6,13 +6,24 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use winterleaf::ledger::KeyId;
-use winterleaf::{Error, SharedSigner, SharedSigning, Signer, StoreErrorKind};
+use winterleaf::{
+    Error, Params, SharedSigner, SharedSigning, Signer, StoreErrorKind, VerifyingKey,
+};
 
 /// A key that has a successor retires with this many signatures left. With those its owner can
 /// still sign a certificate for a new key, or a notice of revocation.
 const KEPT_AT_RETIREMENT: u64 = 4;
 
+/// What is public of a key that will not sign here.
+pub struct ClosedKey {
+    pub id: KeyId,
+    pub params: Params,
+    pub public: VerifyingKey,
+}
+
 pub struct Keys {
+    /// Those that had retired before the service started. Verifiers still need them.
+    closed: Vec<ClosedKey>,
     /// They are in the order of their use. There is at least one.
     signers: Vec<SharedSigner>,
     /// How many of the first keys have no index left within the reach of this replica. It cannot go
@@ -24,12 +35,22 @@ impl Keys {
     pub fn share(mut signers: Vec<Signer>) -> winterleaf::Result<Self> {
         // A shared signer prepares an index at once, which a crash would lose. So a key that has
         // already retired is closed, which also frees it for its owner.
+        let mut closed = Vec::new();
         while signers.len() > 1 && signers[0].remaining() <= KEPT_AT_RETIREMENT {
             let retired = signers.remove(0);
             eprintln!("key {} has retired", retired.key_id());
+            closed.push(ClosedKey {
+                id: retired.key_id(),
+                params: retired.params(),
+                public: retired.verifying_key(),
+            });
         }
         let signers = signers.into_iter().map(SharedSigner::new).collect::<Result<_, _>>()?;
-        Ok(Self { signers, out_of_reach: AtomicUsize::new(0) })
+        Ok(Self { closed, signers, out_of_reach: AtomicUsize::new(0) })
+    }
+
+    pub fn closed(&self) -> &[ClosedKey] {
+        &self.closed
     }
 
     pub fn all(&self) -> &[SharedSigner] {

@@ -55,11 +55,9 @@ async fn sign(keys: &Keys, body: Body) -> Result<Response, Refusal> {
 }
 
 async fn hash_whole_body(mut body: Body, signing: &mut SharedSigning) -> Result<(), Refusal> {
-    let start = Instant::now();
+    let mut deadline = Instant::now() + IDLE_TIMEOUT;
     let mut received = 0;
     loop {
-        let time_earned = Duration::from_secs(received / LEAST_BYTES_A_SECOND);
-        let deadline = (start + time_earned).min(Instant::now()) + IDLE_TIMEOUT;
         let next = timeout_at(deadline, body.frame()).await.map_err(|_| Refusal::Stalled)?;
         let frame = match next {
             None => return Ok(()),
@@ -75,5 +73,9 @@ async fn hash_whole_body(mut body: Body, signing: &mut SharedSigning) -> Result<
             return Err(Refusal::TooLarge);
         }
         signing.update(bytes);
+
+        // Bytes earn time, but it cannot be saved up: a fast start does not pay for a slow end.
+        let time_earned = Duration::from_secs_f64(bytes.len() as f64 / LEAST_BYTES_A_SECOND as f64);
+        deadline = (deadline + time_earned).min(Instant::now() + IDLE_TIMEOUT);
     }
 }

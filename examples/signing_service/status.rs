@@ -9,13 +9,25 @@ use serde_json::{Value, json};
 use winterleaf::SharedSigner;
 
 use crate::Service;
+use crate::keys::ClosedKey;
 
 pub async fn current_key(State(service): State<Arc<Service>>) -> Response {
     respond(describe(service.keys.current()))
 }
 
 pub async fn all_keys(State(service): State<Arc<Service>>) -> Response {
-    respond(service.keys.all().iter().map(describe).collect())
+    let closed = service.keys.closed().iter().map(describe_closed);
+    let open = service.keys.all().iter().map(describe);
+    respond(closed.chain(open).collect())
+}
+
+fn describe_closed(key: &ClosedKey) -> Value {
+    json!({
+        "key_id": key.id.to_string(),
+        "params": key.params.to_string(),
+        "public_key": key.public.to_bytes().to_string(),
+        "retired": true,
+    })
 }
 
 /// The last error is left out, as it may name paths and hosts.

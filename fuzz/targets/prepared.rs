@@ -1,12 +1,12 @@
-//! The prepared verifier gives the plain one's verdict, whatever it has seen before.
+//! The prepared and the bulk verifier give the plain one's verdict, whatever they have seen before.
 //!
 //! An input is a byte that picks the key, and then steps of six bytes. Each step picks a signature,
-//! may damage it, and gives it to both verifiers.
+//! may damage it, and gives it to each verifier.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use winterleaf::PreparedVerifier;
+use winterleaf::{BulkVerifier, PreparedVerifier};
 use winterleaf_fuzz::{MESSAGE, SETS, SIGNED, Signed, write_seeds};
 
 // The low bits of a step's action choose the damage. The next two say what the verifier does first.
@@ -23,6 +23,8 @@ fuzz_target!(init: write_seeds(seeds()), |input: &[u8]| {
     let Some((&set, steps)) = input.split_first() else { return };
     let Signed { key, signatures } = &SIGNED[usize::from(set) % SETS.len()];
     let mut verifier = PreparedVerifier::new(key.clone());
+    let mut pairs = Vec::new();
+    let mut plain_verdicts = Vec::new();
     for &[index, action, high, low, value, nodes] in steps.as_chunks().0.iter().take(8) {
         let pick = |byte: u8| &signatures[usize::from(byte) % signatures.len()];
         let mut signature = pick(index).clone();
@@ -47,5 +49,10 @@ fuzz_target!(init: write_seeds(seeds()), |input: &[u8]| {
         let prepared = verifier.verify(message, &signature).map_err(|error| error.to_string());
         let plain = key.verify(message, &signature).map_err(|error| error.to_string());
         assert_eq!(prepared, plain);
+        pairs.push((message, signature));
+        plain_verdicts.push(plain);
     }
+    let bulk = BulkVerifier::new(key.clone()).threads(1);
+    let bulk_verdicts = bulk.verify(pairs).map(|verdict| verdict.map_err(|error| error.to_string()));
+    assert_eq!(Vec::from_iter(bulk_verdicts), plain_verdicts);
 });

@@ -16,6 +16,10 @@ use super::kernel::VectorUnit;
 /// The most messages that are hashed side by side.
 pub(crate) const MOST_LANES: usize = 32;
 
+/// The fewest lanes of SHA-256 that are worth a vector. The SHA instructions are faster for up to
+/// four lanes on an Ice Lake, and up to seven on a Zen 5.
+pub(crate) const FEWEST_SHA256_LANES: usize = 6;
+
 /// The most words in a message with its padding, which are two blocks of SHA-256.
 pub(super) const MESSAGE_WORDS: usize = 32;
 
@@ -71,11 +75,10 @@ impl InRegisters {
         }
     }
 
-    /// The fewest lanes that are worth a vector. The SHA instructions are faster for up to four
-    /// lanes on an Ice Lake, and up to seven on a Zen 5.
+    /// The fewest lanes that are worth a vector.
     pub(crate) fn fewest_lanes(&self) -> usize {
         match self.function {
-            Function::Sha256 { .. } => 6,
+            Function::Sha256 { .. } => FEWEST_SHA256_LANES,
             Function::Shake { .. } => 1,
         }
     }

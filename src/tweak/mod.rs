@@ -46,6 +46,8 @@ pub(crate) use self::candidates::Candidates;
 #[cfg(feature = "std")]
 pub(crate) use self::claims::Claim;
 pub use self::lms::Prefix;
+#[cfg(feature = "std")]
+pub(crate) use self::provided::advance_all;
 pub(crate) use self::provided::{advance_to_leaf, leaves_in_turn};
 use self::provided::{climb_by_pairs, for_each_chain, tabulate_in_turn};
 #[cfg(feature = "alloc")]

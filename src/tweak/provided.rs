@@ -101,6 +101,23 @@ pub(super) fn tabulate_in_turn<T: TweakableHash + ?Sized>(
     Ok(())
 }
 
+/// [`TweakableHash::advance`] for any number of chains. Unless the hash is
+/// [`BATCHED`](TweakableHash::BATCHED), it is promised one chain in each call.
+#[inline(always)]
+pub(crate) fn advance_all<T: TweakableHash + ?Sized>(
+    tweak: &T,
+    tree: &T::Tree,
+    chains: &[Chain],
+    nodes: &mut [u8],
+) -> HashResult {
+    if T::BATCHED {
+        return tweak.advance(tree, chains, nodes);
+    }
+    for_each_chain(chains, nodes, tweak.suite().n, |chain, node| {
+        tweak.advance(tree, &[*chain], node)
+    })
+}
+
 /// [`TweakableHash::recover_leaf`], with nothing derived ahead.
 #[inline(always)]
 pub(crate) fn advance_to_leaf<T: TweakableHash + ?Sized>(
@@ -110,6 +127,6 @@ pub(crate) fn advance_to_leaf<T: TweakableHash + ?Sized>(
     nodes: &mut [u8],
     out: &mut [u8],
 ) -> HashResult {
-    tweak.advance(tree, chains, nodes)?;
+    advance_all(tweak, tree, chains, nodes)?;
     tweak.leaves(tree, chains[0].leaf, chains.len(), nodes, out)
 }

@@ -248,7 +248,12 @@ pub(super) fn chain_kernels<T: TweakableHash>(
     let n = tweak.suite().n;
     let mut nodes = made_up(0, CHAINS * n);
     let tree = tweak.tree(&TreeId { public_seed: &nodes[..n], layer: 1, index: 2, height: 10 })?;
-    let chains: Vec<Chain> = (0..CHAINS).map(|i| Chain::new(1000, i, 3, 4)).collect();
+    // Neighbours differ in their leaf, start and length, so that lanes which are mixed up show.
+    let chain = |i: usize| {
+        let from = 3 + (i % 3) as u8;
+        Chain::new(1000 + i as u32, i, from, from + 1 + (i % 2) as u8)
+    };
+    let chains: Vec<Chain> = (0..CHAINS).map(chain).collect();
 
     let mut expected = nodes.clone();
     for (chain, node) in chains.iter().zip(expected.chunks_mut(n)) {

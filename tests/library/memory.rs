@@ -149,9 +149,10 @@ impl Stack {
     }
 
     /// How many words of `secret` are there. Kernels keep single words, in either byte order.
+    /// A block of LMS has its node after 23 bytes, so there the words start at the node's second byte.
     pub fn words_of(&mut self, secret: &[u8]) -> usize {
         let stack = self.read();
-        let words = secret.as_chunks::<4>().0.iter();
+        let words = secret.as_chunks::<4>().0.iter().chain(secret[1..].as_chunks().0);
         let there = |word: [u8; 4]| stack.windows(4).any(|bytes| bytes == word);
         words.filter(|&&[a, b, c, d]| there([a, b, c, d]) || there([d, c, b, a])).count()
     }
@@ -177,7 +178,7 @@ fn no_secret_is_left_on_the_stack() {
         let copies = [<[u8; 32]>::try_from(&canary[..]).unwrap(); 8];
         std::hint::black_box(&copies);
     });
-    assert_eq!(found(&canary), 8, "the search works");
+    assert_eq!(found(&canary), 15, "the search works");
 
     for name in [
         SMALL,

@@ -460,8 +460,14 @@ impl<T: TweakableHash> TweakableHash for Accelerator<T> {
         Ok(())
     }
 
+    fn advance(&self, tree: &T::Tree, chains: &[Chain], nodes: &mut [u8]) -> Result<(), HashError> {
+        assert!(Self::BATCHED || chains.len() == 1, "it was promised one chain at a time");
+        self.inner.advance(tree, chains, nodes)?;
+        self.spoil("advance", &mut nodes[nodes.len() - 1]);
+        Ok(())
+    }
+
     spoiling! {
-        advance(tree: &T::Tree, chains: &[Chain], nodes: &mut [u8]) => nodes[nodes.len() - 1];
         tabulate(tree: &T::Tree, chains: &[Chain], table: &mut [u8]) => table[table.len() - 1];
         leaf(tree: &T::Tree, leaf: u32, len: usize, end: impl FnMut(usize, &mut [u8]) -> Result<(), HashError>, out: &mut [u8]) => out[0];
         leaves(tree: &T::Tree, first: u32, len: usize, ends: &mut [u8], out: &mut [u8]) => out[out.len() - 1];
@@ -509,6 +515,10 @@ fn each_method_of_a_tweakable_hash_of_the_users_own_is_tested() {
             let public =
                 winterleaf::VerifyingKey::pinned(set.into(), &key.verifying_key().to_bytes());
             public.unwrap().verify(b"message", &key.sign(b"message").unwrap()).unwrap();
+
+            let signature = key.sign(b"message").unwrap();
+            let bulk = winterleaf::BulkVerifier::new(key.verifying_key());
+            assert_eq!(bulk.verify([(b"message", signature)]).filter(Result::is_ok).count(), 1);
 
             let blame = |wrong| {
                 let made = $scheme::SigningKey::generate(

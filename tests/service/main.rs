@@ -151,6 +151,8 @@ fn a_restart_goes_on_with_the_right_key_and_index() {
     for (key, indices) in [(&first, 0..20), (&first, 20..28), (&last, 0..5), (&last, 5..32)] {
         let service = Service::start(&[&first, &last]);
         assert_eq!(service.json("/status")["key_id"], key.id);
+        let first_as_published = &service.json("/keys")[0];
+        assert_eq!(first_as_published["public_key"], first.public.to_bytes().to_string());
         for index in indices {
             assert_eq!(sign_with(&service, key), index);
         }

@@ -220,6 +220,8 @@ impl<S: MessageOps<R::Word>, R: Rounds<S>, const WAYS: usize> VectorHash for OnV
     fn load(self, bytes: &[u8], offsets: &Numbers, n: usize) -> Nodes<Self> {
         let simd = self.simd;
         let mut nodes = [[simd.zero(); WAYS]; 8];
+        // Here and in `store`, `way % WAYS` is `way`. The compiler also checks the bounds in the copy
+        // of the body that never runs.
         unroll!(way in [0, 1] {
             if way < WAYS {
                 let mut square = [simd.zero(); 16];

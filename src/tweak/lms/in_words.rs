@@ -22,6 +22,8 @@ const TMP_AT: usize = 5;
 const LENGTH_AT: usize = 15;
 
 /// Takes `steps` steps from `chain.from`. `node` has 24 or 32 bytes.
+///
+/// `chain.to` is not read, because the step that derives a secret starts at 255 and so has no end.
 #[inline(always)]
 pub(super) fn walk(tree: &PrefixTree, chain: &Chain, steps: u8, node: &mut [u8]) {
     if let Ok(node) = <&mut [u8; 24]>::try_from(&mut *node) {

@@ -14,7 +14,9 @@ mod tests;
 use super::schedule::longest_first;
 use super::{Chain, HashResult};
 use crate::bytes::{copy, expect_len};
-use crate::hash::vectors::{InRegisters, MOST_LANES, Nodes, Numbers, VectorHash, VectorWork};
+use crate::hash::vectors::{
+    FEWEST_SHA256_LANES, InRegisters, MOST_LANES, Nodes, Numbers, VectorHash, VectorWork,
+};
 use crate::wipe::SecretBytes;
 
 /// The most chains that are sorted together. The more there are, the more passes have only one length.
@@ -24,7 +26,7 @@ const WINDOW: usize = 68 * MOST_LANES;
 const SHORT_PASS: u32 = 2;
 
 /// The most chains that are left to a batch, and the most bytes in their nodes.
-const MOST_LEFT: usize = 8;
+const MOST_LEFT: usize = FEWEST_SHA256_LANES - 1;
 const MOST_BYTES_LEFT: usize = MOST_LEFT * 32;
 
 /// The step of a construction's chains.

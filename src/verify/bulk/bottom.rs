@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use super::share::Pair;
 use crate::error::Result;
 use crate::layer::{Layer, Layers};
-use crate::tweak::{Chain, Claim, HashResult, TweakableHash};
+use crate::tweak::{Chain, Claim, HashResult, TweakableHash, advance_all};
 use crate::verify::prepared::PublicKey;
 use crate::verify::walk::PublicKeyRef;
 
@@ -82,7 +82,7 @@ impl BottomLayers {
                 self.nodes.extend_from_slice(member.bottom.ots);
             }
             let tree = key.tweak.tree(&same_tree[0].bottom.tree)?;
-            key.tweak.advance(&tree, &self.chains, &mut self.nodes[first_node..])?;
+            advance_all(key.tweak, &tree, &self.chains, &mut self.nodes[first_node..])?;
         }
 
         key.tweak.climb_claims(&claims, wots.chains(), &mut self.nodes, &mut self.roots)

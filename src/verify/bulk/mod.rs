@@ -57,7 +57,7 @@ const LEAST_SHARE_BYTES: usize = 64 << 10;
 /// However many signatures there are, it holds:
 ///
 /// - for each thread, the next 4,096 pairs, or fewer once their bytes reach 32 MiB;
-/// - for each thread, at most 3 MiB to work in;
+/// - for each thread, at most 3 MiB to work in, and for an audit a record of each layer of those pairs;
 /// - one accepted signature of each lower tree. When those fill 32 MiB, it forgets them all.
 ///
 /// A message that is too long to hold goes through [`VerifyingKey::start`] instead.
@@ -82,8 +82,8 @@ impl<K: BulkKey> BulkVerifier<K> {
     /// The verdict on each `(message, signature)`, in their order. It is `Ok` only if the signature is
     /// the key's, for that message.
     ///
-    /// The work is done as the verdicts are asked for. If a hash engine of your own fails, each of
-    /// the up to 64 signatures that it was working on gets its error.
+    /// It reads thousands of pairs ahead of each verdict, so it does not suit a live stream. If a hash
+    /// engine of your own fails, each of the up to 64 signatures that it was working on gets its error.
     pub fn verify<M: AsRef<[u8]>, S: AsRef<[u8]>>(
         &self,
         pairs: impl IntoIterator<Item = (M, S)>,

@@ -50,7 +50,7 @@ pub struct Auditor<'a> {
     /// The files whose signatures are recorded. One can be reached in several ways.
     done: HashSet<PathBuf>,
     queue: Queue<'a>,
-    /// The queue's files are not in these yet. Where order matters, use [`findings`](Self::findings).
+    /// The queue's files are not in these yet. Where order matters, use `up_to_date_findings`.
     findings: Findings,
 }
 
@@ -71,7 +71,7 @@ impl<'a> Auditor<'a> {
     }
 
     /// The findings on every file so far, so that what is added to them comes in the files' order.
-    fn findings(&mut self) -> &mut Findings {
+    fn up_to_date_findings(&mut self) -> &mut Findings {
         self.record_queued();
         &mut self.findings
     }
@@ -87,7 +87,7 @@ impl<'a> Auditor<'a> {
     pub fn add(&mut self, entry: Result<Entry>) {
         let entry = match entry {
             Ok(entry) => entry,
-            Err(failure) => return self.findings().failures.push(failure),
+            Err(failure) => return self.up_to_date_findings().failures.push(failure),
         };
         let path = &entry.path;
         // A pipe that happens to be in a directory could block for ever.
@@ -129,7 +129,7 @@ impl<'a> Auditor<'a> {
         }
         if !self.queue.offer(path, file) {
             let verdict = self.record_pair(path, file);
-            self.findings().count(verdict);
+            self.up_to_date_findings().count(verdict);
         } else if self.queue.is_full() {
             self.record_queued();
         }
@@ -139,7 +139,8 @@ impl<'a> Auditor<'a> {
         match signature::read(path, self.key, file)? {
             Signature::Plain(key, bytes) => {
                 let message = files::open_named(file)?;
-                let record = |it: Verification<'_>| self.findings().audit.record(it, file.into());
+                let record =
+                    |it: Verification<'_>| self.up_to_date_findings().audit.record(it, file.into());
                 let info = verdict::plain(&key, &bytes, message, file, record)?;
                 verdict::check_set(self.expected, info, path)
             }
@@ -167,11 +168,11 @@ impl<'a> Auditor<'a> {
         let path = &entry.path;
         let held = match held::in_file(path, self.key) {
             Ok(held) => held,
-            Err(failure) => return self.findings().failures.push(failure),
+            Err(failure) => return self.up_to_date_findings().failures.push(failure),
         };
         if held.is_empty() {
             if entry.is_named || is_detached(path) {
-                self.findings().failures.push(nothing_to_verify(path));
+                self.up_to_date_findings().failures.push(nothing_to_verify(path));
             } else {
                 self.findings.unsigned += 1;
             }
@@ -179,7 +180,7 @@ impl<'a> Auditor<'a> {
         }
         let verdicts = self.record_held(held, path, 0);
         if let Some(verdict) = self.best_of(verdicts) {
-            self.findings().count(verdict);
+            self.up_to_date_findings().count(verdict);
         }
     }
 
@@ -190,7 +191,9 @@ impl<'a> Auditor<'a> {
             match one {
                 Held::Cms(cms) => verdicts.push(self.record_cms(&cms, path, None, depth)),
                 Held::X509(der) => verdicts.push(self.record_x509(&der, path)),
-                Held::Unreadable(failure) => self.findings().failures.push(failure.at(path)),
+                Held::Unreadable(failure) => {
+                    self.up_to_date_findings().failures.push(failure.at(path))
+                }
             }
         }
         verdicts
@@ -248,22 +251,26 @@ impl<'a> Auditor<'a> {
     }
 
     fn leave_unread(&mut self, failure: Failure, path: &Path) {
-        self.findings().failures.push(failure.at(path));
+        self.up_to_date_findings().failures.push(failure.at(path));
     }
 
     fn record_signers(&mut self, cms: &Cms, path: &Path, file: Option<&Path>) -> Result<()> {
         // The library asks for the content only if the CMS is detached. Its callback cannot fail,
         // so a failure to read is kept until it returns.
         let mut read = Ok(());
-        let verdict =
-            cms.object.audit(self.key, &mut self.findings().audit, path.into(), |content| {
+        let verdict = cms.object.audit(
+            self.key,
+            &mut self.up_to_date_findings().audit,
+            path.into(),
+            |content| {
                 read = match file {
                     Some(file) => {
                         files::open_named(file).and_then(|it| files::stream(it, file, content))
                     }
                     None => Err(signed_file_missing(path)),
                 };
-            });
+            },
+        );
         read?;
         let info = verdict.map_err(|error| cms.explain(self.key, error).at(path))?;
         verdict::check_set(self.expected, info, path)
@@ -288,7 +295,8 @@ impl<'a> Auditor<'a> {
 
     fn verify_and_record(&mut self, signed: &Signed<'_>, path: &Path) -> Result<SignatureInfo> {
         let key = framed_like(self.key, signed.signature).map_err(Failure::about(path))?;
-        let record = |it: Verification<'_>| self.findings().audit.record(it, path.into());
+        let record =
+            |it: Verification<'_>| self.up_to_date_findings().audit.record(it, path.into());
         verdict::plain(&key, signed.signature, signed.body, path, record)
     }
 }
