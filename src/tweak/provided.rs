@@ -113,9 +113,12 @@ pub(crate) fn advance_all<T: TweakableHash + ?Sized>(
     if T::BATCHED {
         return tweak.advance(tree, chains, nodes);
     }
-    for_each_chain(chains, nodes, tweak.suite().n, |chain, node| {
-        tweak.advance(tree, &[*chain], node)
-    })
+    let n = tweak.suite().n;
+    expect_len(nodes, chains.len() * n);
+    for (chain, node) in chains.iter().zip(nodes.chunks_exact_mut(n)) {
+        tweak.advance(tree, &[*chain], node)?;
+    }
+    Ok(())
 }
 
 /// [`TweakableHash::recover_leaf`], with nothing derived ahead.
