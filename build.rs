@@ -1,4 +1,4 @@
-//! Tells the crate two things about the build that the compiler's own `cfg`s do not.
+//! Tells the crate what is true of the build where the compiler's own `cfg`s do not.
 
 use std::env;
 
@@ -15,9 +15,12 @@ const FLAGS_AGAINST_THUMB2: [&str; 4] =
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
 
-    // Without optimisation, the crate's stack frames are many times larger.
-    if env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
-        println!("cargo::rustc-cfg=unoptimised");
+    // Without optimisation, the crate's stack frames are many times larger. So are those of the vector
+    // kernels at the levels that do not unroll loops.
+    match env::var("OPT_LEVEL").as_deref() {
+        Ok("0") => println!("cargo::rustc-cfg=unoptimised"),
+        Ok("1" | "s" | "z") => println!("cargo::rustc-cfg=lightly_optimised"),
+        _ => {}
     }
 
     // Stable Rust hides the target features of 32-bit Arm, so the target's name has to decide.

@@ -115,7 +115,11 @@ impl Scrubber for OneHash {
 /// Keccak reaches 30 KiB down, which a device with no operating system may not have. Debug
 /// assertions are the sign that a dependent, which compiles our generic code, may be unoptimised.
 pub(crate) const fn stack_depth(bytes: usize) -> usize {
-    match (cfg!(any(unoptimised, debug_assertions)), cfg!(target_os = "none")) {
+    // Optimised for size, an AVX-512 kernel has a frame of 32 KiB. A device has no such kernel.
+    let has_large_kernels =
+        cfg!(all(lightly_optimised, target_pointer_width = "64", not(target_os = "none")));
+    let has_large_frames = has_large_kernels || cfg!(any(unoptimised, debug_assertions));
+    match (has_large_frames, cfg!(target_os = "none")) {
         (false, _) => bytes,
         (true, true) => bytes + 1536 * size_of::<usize>(),
         (true, false) => bytes + (52 << 10),
