@@ -77,6 +77,8 @@ rules! {
     // Options and stores.
     PassphraseLength: "a passphrase has 1 to 1,024 bytes",
     WitnessOption: "only a key directory's own ledger can have a witness; leave that option out",
+    TargetOption: "only a new stateful key in a directory takes a target; leave that option out",
+    TargetName: "the name of a target has 1 to 64 bytes",
     CacheOption: "making or checking a key builds its trees anew; leave the cache option out",
     StatelessOption:
         "a stateless key takes only the options for threads, progress and a passphrase; leave \

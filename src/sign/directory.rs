@@ -67,6 +67,7 @@ impl<P: Copy + Into<Params> + TryFrom<Params>, T: TweakableHash + Sync, L: Ledge
         into_own_type: fn(FileLedger) -> L,
     ) -> Result<Self> {
         let new_dir = NewDirectory::for_key(dir, options.witness.take().as_ref())?;
+        let new_dir = new_dir.with_target(options.target.take())?;
         let seeds = Seeds::random(params.into(), &mut getrandom::SysRng)?;
         let store = |new: NewKey<'_>| new_dir.fill(new).map(into_own_type);
         let mut key = Self::from_seeds(params, tweak, seeds, 0, options, store)?;

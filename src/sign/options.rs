@@ -1,5 +1,7 @@
 //! The settings of a signer. None of them changes a signature.
 
+#[cfg(feature = "std")]
+use alloc::string::String;
 use alloc::{boxed::Box, vec::Vec};
 use core::num::{NonZeroU64, NonZeroUsize};
 use core::{fmt, ops::ControlFlow};
@@ -45,6 +47,8 @@ pub struct Options {
     pub(crate) settings: Settings,
     #[cfg(feature = "std")]
     pub(crate) witness: Option<Witness>,
+    #[cfg(feature = "std")]
+    pub(crate) target: Option<String>,
     /// The caches that were given as bytes. None is empty.
     pub(super) snapshots: Vec<Vec<u8>>,
     pub(super) passphrase: Option<Zeroizing<Vec<u8>>>,
@@ -96,6 +100,8 @@ impl Options {
             settings,
             #[cfg(feature = "std")]
             witness: None,
+            #[cfg(feature = "std")]
+            target: None,
             snapshots: Vec::new(),
             passphrase: None,
         }
@@ -232,6 +238,27 @@ impl Options {
         self
     }
 
+    /// Stores with a new key the name of the verifier that it is for, in 1 to 64 bytes. Splits and
+    /// replicas keep it. The library only stores it, but the command line then signs in that
+    /// verifier's forms, as after `keygen --for`.
+    ///
+    /// Only making a stateful key in a directory takes it.
+    ///
+    /// ```
+    /// use winterleaf::{Options, Signer, store::KeyDir};
+    ///
+    /// # let scratch = tempfile::tempdir().unwrap();
+    /// # let dir = scratch.path().join("release");
+    /// Signer::create_with(&dir, "LMS_SHA256_M32_H5_W4".parse()?, Options::new().target("openssl"))?;
+    /// assert_eq!(KeyDir::new(&dir)?.target()?.as_deref(), Some("openssl"));
+    /// # Ok::<(), winterleaf::Error>(())
+    /// ```
+    #[cfg(feature = "std")]
+    pub fn target(mut self, name: impl Into<String>) -> Self {
+        self.target = Some(name.into());
+        self
+    }
+
     /// Encrypts a new key's secret under `passphrase`, and opens an encrypted one with it. It has
     /// 1 to 1,024 bytes, and takes 64 MiB for a moment. For the command line to open the key, give
     /// UTF-8 in normal form C.
@@ -260,6 +287,15 @@ impl Options {
         Ok(())
     }
 
+    /// A new key directory has taken its target by now, so one that is left would be forgotten.
+    pub(super) fn refuse_target(&self) -> Result<()> {
+        #[cfg(feature = "std")]
+        if self.target.is_some() {
+            return Err(Rule::TargetOption.into());
+        }
+        Ok(())
+    }
+
     /// Refuses, before the long work starts, what making or checking a key could not honour.
     pub(super) fn check_for_new_trees(&self) -> Result<()> {
         if !self.snapshots.is_empty() {
@@ -281,7 +317,7 @@ impl Options {
         if settings != Self::new().settings || has_witness || !self.snapshots.is_empty() {
             return Err(Rule::StatelessOption.into());
         }
-        Ok(())
+        self.refuse_target()
     }
 
     pub(crate) fn secret_passphrase(&self) -> Option<&[u8]> {

@@ -16,6 +16,8 @@ use crate::params::Params;
 use crate::record::{Field, Format, Unreadable};
 
 const FORMAT: Format = Format { magic: *b"WLSECRET", version: 1 };
+/// The same fields, in a file that goes on with a record of the key's target.
+const BEFORE_TARGET: Format = Format { version: 2, ..FORMAT };
 
 /// The seeds of one tree. [`Params::seed_lens`] says what they are in each scheme.
 #[derive(Clone)]
@@ -69,6 +71,18 @@ impl Secret {
     }
 }
 
+/// `secret`, as [`Secret::encode`] gave it, followed by `target_record` if there is one.
+#[cfg(feature = "std")]
+pub(crate) fn with_target(
+    secret: &[u8],
+    target_record: Option<&[u8]>,
+) -> Result<Zeroizing<Vec<u8>>> {
+    let Some(target_record) = target_record else { return Ok(Zeroizing::new(secret.to_vec())) };
+    let Reader(fields) = FORMAT.open(&mut Reader(secret)).map_err(|_| damaged())?;
+    let record = BEFORE_TARGET.encode(&[Field::Fixed(fields)]);
+    Ok(Zeroizing::new([&record, target_record].concat()))
+}
+
 fn key_id(params: Params, public_key: &[u8]) -> KeyId {
     let mut hash = Sha256::new();
     hash.update(b"winterleaf key id\0");
@@ -85,12 +99,17 @@ pub(crate) struct StoredSecret {
     root: Vec<u8>,
     protection: Vec<u8>,
     seed: Zeroizing<Vec<u8>>,
+    /// What is left of the record of its target, unchecked, if the key was made with one.
+    #[cfg(feature = "std")]
+    pub(crate) target_record: Option<Vec<u8>>,
 }
 
 impl StoredSecret {
     pub(crate) fn decode(bytes: &[u8]) -> Result<Self> {
         let mut file = Reader(bytes);
-        let mut body = FORMAT.open(&mut file).map_err(|cause| match cause {
+        let has_target = BEFORE_TARGET.open(&mut Reader(bytes)).is_ok();
+        let format = if has_target { BEFORE_TARGET } else { FORMAT };
+        let mut body = format.open(&mut file).map_err(|cause| match cause {
             Unreadable::Damaged => damaged(),
             Unreadable::Version(version) => unsupported(&format!("format version {version}")),
         })?;
@@ -99,7 +118,7 @@ impl StoredSecret {
         let root = body.sized().ok_or_else(damaged)?;
         let protection = body.sized().ok_or_else(damaged)?;
         let seed = body.sized().ok_or_else(damaged)?;
-        if !body.0.is_empty() || !file.0.is_empty() {
+        if !body.0.is_empty() || (!has_target && !file.0.is_empty()) {
             return Err(damaged());
         }
 
@@ -116,6 +135,8 @@ impl StoredSecret {
             root: root.to_vec(),
             protection: protection.to_vec(),
             seed: Zeroizing::new(seed.to_vec()),
+            #[cfg(feature = "std")]
+            target_record: has_target.then(|| file.0.to_vec()),
         })
     }
 

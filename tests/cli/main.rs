@@ -20,6 +20,7 @@ mod signing;
 mod snapshots;
 #[cfg(feature = "sphincs")]
 mod stateless;
+mod targets;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod text;

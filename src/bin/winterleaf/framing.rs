@@ -9,6 +9,13 @@ use winterleaf::{Error, Params, Scheme, SignatureError, VerifyingKey};
 /// many bytes.
 pub const HSS_FRAMING: [u8; 4] = [0; 4];
 
+/// How one LMS tree is written. No other set has a choice.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Framing {
+    Hss,
+    Bare,
+}
+
 /// The bytes in a key and in a signature.
 #[derive(Clone, Copy)]
 pub struct Sizes {

@@ -5,6 +5,8 @@ mod failure;
 
 mod framing;
 
+mod targets;
+
 mod terminal;
 
 mod remedy;

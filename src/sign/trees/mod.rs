@@ -49,6 +49,7 @@ impl<T: TweakableHash + Sync> Trees<T> {
     pub(super) fn new(secret: Secret, tweak: T, options: Options) -> Result<Self> {
         let params = secret.params.stateful()?;
         options.refuse_witness()?;
+        options.refuse_target()?;
         if !supports_suite(&tweak, params.suite()) {
             return Err(ParamsError::WrongHash.into());
         }

@@ -1,6 +1,6 @@
 //! Filling a new key directory, so that it has a whole key or says that it has none.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -10,11 +10,11 @@ use super::ledger::FileLedger;
 use super::seal::{Seal, Standing};
 use super::state::{Binding, FIRST_SEQUENCE, LedgerState, Origin};
 use super::state_file::Location;
-use super::{KeyDir, SECRET, owner, refusal, witness};
+use super::{KeyDir, SECRET, owner, refusal, target, witness};
 use crate::error::{Error, Result, StoreErrorKind};
 use crate::ledger::NewKey;
-use crate::store::Witness;
 use crate::store::ranges::Ranges;
+use crate::store::{Witness, secret};
 
 /// The file that keeps two makers of one directory apart.
 const LOCK: &str = "creating.lock";
@@ -23,6 +23,8 @@ const LOCK: &str = "creating.lock";
 pub(crate) struct NewDirectory<'a> {
     dir: &'a KeyDir,
     witness: Binding,
+    /// What is to follow the secret of a new key.
+    target_record: Option<Vec<u8>>,
     /// What the ledger is to say of its seal.
     pub(super) seal: Seal,
     /// `None` until the directory is known to be empty and ours.
@@ -51,6 +53,12 @@ impl<'a> NewDirectory<'a> {
             witness::expect_birth_times(&**disk, witness_dir.as_deref(), path)?;
         }
         Ok(new)
+    }
+
+    /// Has the new key remember [`Options::target`](crate::Options::target).
+    pub(crate) fn with_target(mut self, name: Option<String>) -> Result<Self> {
+        self.target_record = name.as_deref().map(target::encode).transpose()?;
+        Ok(self)
     }
 
     /// Claims `dir` for whoever runs this, or for the user whom root acts for.
@@ -83,6 +91,7 @@ impl<'a> NewDirectory<'a> {
         let mut new = Self {
             dir,
             witness: Binding::None,
+            target_record: None,
             seal: Seal::None,
             lock: None,
             made: Vec::new(),
@@ -115,7 +124,7 @@ impl<'a> NewDirectory<'a> {
         let dir = self.dir;
         let all_indices = Ranges::from(0..key.capacity());
         let mut state = LedgerState::new(key.key_id(), all_indices, self.witness.clone())?;
-        self.put_secret(key.secret())?;
+        self.put_secret(&secret::with_target(key.secret(), self.target_record.as_deref())?)?;
         state.seal = self.seal;
         if let Binding::At(witness_dir) = &self.witness {
             let location = Location::of_witness(&dir.disk, witness_dir.as_ref(), state.id);

@@ -29,6 +29,7 @@ mod slots;
 mod split;
 mod state;
 mod state_file;
+mod target;
 mod transfer;
 mod witness;
 

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use super::disk::{TemporaryLock, error, failed, resolve, with_suffix};
 use super::{KeyDir, SECRET};
 use crate::error::{Result, StoreErrorKind};
+use crate::store::secret;
 
 impl KeyDir {
     /// Encrypts the secret under the passphrase `new`, or stores it plainly if that is `None`.
@@ -23,8 +24,10 @@ impl KeyDir {
             }
             taken => taken.map_err(failed("replace it", &path))?,
         };
-        let secret = self.secret()?.unlock(old)?;
-        let bytes = secret.encode(new)?;
+        let mut stored = self.secret()?;
+        let target_record = stored.target_record.take();
+        let encoded = stored.unlock(old)?.encode(new)?;
+        let bytes = secret::with_target(&encoded, target_record.as_deref())?;
         self.disk.replace(&path, &bytes).map_err(failed("replace it", &path))
     }
 }

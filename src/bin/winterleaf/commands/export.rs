@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use winterleaf::{VerifyingKey, pkix};
 
 use super::args::PublicKeyArgs;
@@ -10,16 +10,20 @@ use crate::failure::{Failure, Result};
 use crate::framing;
 use crate::input::{public_key, raw_key};
 use crate::key::public_pem;
+use crate::key::target::TargetArgs;
 use crate::output::destination::{Form, Spared, resolve};
 use crate::output::pem;
+use crate::targets::KeyFormat;
 
 #[derive(Args)]
 pub struct Export {
     #[command(flatten)]
     key: PublicKeyArgs,
-    /// The form to write; all but pem and der are the RFC encoding
-    #[arg(long, default_value = "pem", ignore_case = true)]
-    format: Format,
+    /// The form to write; all but pem and der are the RFC encoding [default: the target's, or pem]
+    #[arg(long, ignore_case = true)]
+    format: Option<KeyFormat>,
+    #[command(flatten)]
+    target: TargetArgs,
     /// The name of the C or Rust array
     #[arg(long, default_value = "PUBLIC_KEY", value_parser = identifier)]
     name: String,
@@ -32,16 +36,6 @@ pub struct Export {
     /// Where the key goes; - is standard output
     #[arg(long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    Pem,
-    Der,
-    Raw,
-    Hex,
-    C,
-    Rust,
 }
 
 fn identifier(text: &str) -> std::result::Result<String, &'static str> {
@@ -58,24 +52,36 @@ pub fn run(args: &Export) -> Result<()> {
                      would publish it; if you are sure of the file, give --raw-is-public";
         return Err(Failure::new(cause).at(source));
     }
-    if args.bare && matches!(args.format, Format::Pem | Format::Der) {
-        return Err(Failure::new("PEM and DER have no bare LMS; choose another --format"));
-    }
-    if args.format == Format::Pem && is_public_pem_of(source, &args.output) {
+    // That file is PEM for every target.
+    let may_be_pem = !args.bare && args.format.is_none_or(|format| format == KeyFormat::Pem);
+    if may_be_pem && is_public_pem_of(source, &args.output) {
         public_pem::write(source)?;
         return Ok(());
+    }
+    let target = args.target.for_key(source, &given.key)?;
+    if let Some(target) = target {
+        target.check_bare_option(args.bare)?;
+    }
+    let format = args.format.or(target.map(|it| it.key_format)).unwrap_or(KeyFormat::Pem);
+    let is_in_container = matches!(format, KeyFormat::Pem | KeyFormat::Der);
+    if args.bare && is_in_container {
+        return Err(Failure::new("PEM and DER have no bare LMS; choose another --format"));
     }
     let key = if args.bare {
         let refusal = "--bare needs a key of one LMS tree; leave it out";
         framing::bare(&given.key).ok_or_else(|| Failure::new(refusal))?
+    } else if let Some(target) = target
+        && !is_in_container
+    {
+        target.reframe(&given.key)
     } else {
         framing::framed(&given.key)
     };
-    let form = match args.format {
-        Format::Der | Format::Raw => Form::Binary,
+    let form = match format {
+        KeyFormat::Der | KeyFormat::Raw => Form::Binary,
         _ => Form::Text,
     };
-    let bytes = encode(&key, args)?;
+    let bytes = encode(&key, format, &args.name)?;
     Spared::inputs([source]).write(&args.output, &bytes, form)
 }
 
@@ -88,22 +94,21 @@ fn is_public_pem_of(dir: &Path, output: &Path) -> bool {
     }
 }
 
-fn encode(key: &VerifyingKey, args: &Export) -> Result<Vec<u8>> {
+fn encode(key: &VerifyingKey, format: KeyFormat, name: &str) -> Result<Vec<u8>> {
     let raw = key.to_bytes();
-    let name = &args.name;
     let len = raw.len();
     let about = format!("A public key of {}.", raw_key::set_of(key));
     let rows = rows(&raw);
-    Ok(match args.format {
-        Format::Pem => pem::public_key(key)?.into(),
-        Format::Der => pkix::public_key_to_der(key)?,
-        Format::Raw => raw.to_vec(),
-        Format::Hex => format!("{raw}\n").into(),
-        Format::C => {
+    Ok(match format {
+        KeyFormat::Pem => pem::public_key(key)?.into(),
+        KeyFormat::Der => pkix::public_key_to_der(key)?,
+        KeyFormat::Raw => raw.to_vec(),
+        KeyFormat::Hex => format!("{raw}\n").into(),
+        KeyFormat::C => {
             format!("/* {about} */\nstatic const unsigned char {name}[{len}] = {{\n{rows}}};\n")
                 .into()
         }
-        Format::Rust => {
+        KeyFormat::Rust => {
             format!("/// {about}\npub const {name}: [u8; {len}] = [\n{rows}];\n").into()
         }
     })

@@ -14,9 +14,10 @@ use crate::framing::{Sizes, framed};
 use crate::key::passphrase::{self, PassphraseArgs};
 use crate::key::replica::{self, DatabaseArgs};
 use crate::key::report::{IndexSource, ranges, warn_if_few, warn_of_unfinished_moves};
-use crate::key::{public_pem, unlock};
+use crate::key::{public_pem, target, unlock};
 use crate::output::progress;
 use crate::remedy::{failure_as_text, note_failure};
+use crate::targets::Target;
 use crate::terminal::{note, print};
 
 #[derive(Args)]
@@ -37,10 +38,15 @@ pub struct Info {
     dir: PathBuf,
 }
 
+const UNKNOWN_TARGET: &str = "unknown";
+
 /// All that is shown of a key.
 struct Report<'a> {
     info: &'a KeyInfo,
+    /// In the framing of the target.
     public_key: KeyBytes,
+    /// It is an error if the key has one that cannot be told.
+    target: &'a Result<Option<&'static Target>>,
     /// Whether `info` knows how many indices are left. A stateless key has none, and those of a
     /// replica are known only if its database was asked.
     is_counted: bool,
@@ -52,7 +58,12 @@ pub fn run(args: &Info) -> Result<()> {
     let dir = KeyDir::new(&args.dir)?;
     let mut info = dir.info()?;
     public_pem::check(&args.dir, &info)?;
-    let public_key = framed(&VerifyingKey::pinned(info.params, &info.public_key)?).to_bytes();
+    let target = target::remembered(&args.dir);
+    let key = VerifyingKey::pinned(info.params, &info.public_key)?;
+    let public_key = match &target {
+        Ok(Some(target)) => target.reframe(&key).to_bytes(),
+        _ => framed(&key).to_bytes(),
+    };
     let address = args.database.address(&info)?;
     if let Some(address) = &address {
         replica::fill_in(&dir, &mut info, address)?;
@@ -66,7 +77,7 @@ pub fn run(args: &Info) -> Result<()> {
             note("If this is a backup of a key that is still in use, leave it as it is.");
         }
     }
-    let report = Report { info: &info, public_key, is_counted, cache };
+    let report = Report { info: &info, public_key, target: &target, is_counted, cache };
     if args.json {
         print(to_json(&report))?;
     } else {
@@ -82,6 +93,11 @@ pub fn run(args: &Info) -> Result<()> {
         let detail = "the key is whole, but its cache is damaged; signing builds that again, \
                       but do not rely on this disk";
         return Err(Failure::new(detail).at(&args.dir));
+    }
+    match target {
+        Err(failure) if args.check => return Err(failure),
+        Err(failure) => note_failure("warning", &failure),
+        Ok(_) => {}
     }
     Ok(())
 }
@@ -110,7 +126,7 @@ fn cache_word(cache: CacheHealth) -> &'static str {
 }
 
 fn to_json(report: &Report<'_>) -> Value {
-    let Report { info, ref public_key, is_counted, cache } = *report;
+    let Report { info, ref public_key, target, is_counted, cache } = *report;
     let pairs = |ranges: &[Range<u64>]| -> Value {
         ranges.iter().map(|range| json!([range.start, range.end])).collect()
     };
@@ -130,7 +146,17 @@ fn to_json(report: &Report<'_>) -> Value {
     facts["public_key"] = json!(public_key.to_string());
     facts["encrypted"] = json!(info.encrypted);
     facts["witness"] = json!(info.witness.as_ref().map(|path| path.display().to_string()));
-    facts["problem"] = json!(problem_of(info).as_ref().map(failure_as_text));
+    let problem = problem_of(info);
+    facts["problem"] = json!(problem.as_ref().or(target.as_ref().err()).map(failure_as_text));
+    facts["target"] = match target {
+        Ok(target) => json!(target.map(|it| it.name)),
+        Err(_) => json!(UNKNOWN_TARGET),
+    };
+    if let Ok(Some(target)) = target {
+        let sizes = target.sizes(info.params);
+        facts["public_key_bytes"] = json!(sizes.public_key);
+        facts["signature_bytes"] = json!(sizes.signature);
+    }
     if let Some(cache) = cache {
         facts["cache"] = json!(cache_word(cache));
     }
@@ -138,7 +164,7 @@ fn to_json(report: &Report<'_>) -> Value {
 }
 
 fn to_table(report: &Report<'_>) -> Vec<String> {
-    let Report { info, ref public_key, is_counted, cache } = *report;
+    let Report { info, ref public_key, target, is_counted, cache } = *report;
     let params = info.params;
     let mut rows =
         vec![("params", params.to_string()), ("capacity", params.capacity().to_string())];
@@ -169,7 +195,11 @@ fn to_table(report: &Report<'_>) -> Vec<String> {
     if let Some(bare) = Sizes::bare(params) {
         signature += &format!(", or {} with --bare", bare.signature);
     }
-    rows.push(("signature", signature));
+    match target {
+        Ok(Some(target)) => rows.extend(target::facts(target, params)),
+        Ok(None) => rows.push(("signature", signature)),
+        Err(_) => rows.push(("target", UNKNOWN_TARGET.into())),
+    }
     rows.push(("secret", if info.encrypted { "encrypted" } else { "not encrypted" }.into()));
     rows.push(("witness", witness));
     rows.push(("public key", public_key.to_string()));

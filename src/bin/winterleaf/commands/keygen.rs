@@ -9,16 +9,22 @@ use winterleaf::{Error, Options, Params, ParamsError, Signer};
 
 use crate::failure::{Failure, Result};
 use crate::key::passphrase::{self, Passphrase, PassphraseArgs};
-use crate::key::public_pem;
 use crate::key::witness::WitnessArgs;
+use crate::key::{public_pem, target};
 use crate::output::progress;
+use crate::targets::{Choice, Target};
 use crate::terminal::{note, print, shell_word};
+
+const DEFAULT_SET: &str = "HSS_SHA256_M32_H15_W4";
 
 #[derive(Args)]
 pub struct Keygen {
-    /// The parameter set; `winterleaf params` lists them
-    #[arg(long, value_name = "NAME", default_value = "HSS_SHA256_M32_H15_W4")]
-    params: String,
+    /// The verifier that the key is for; the other commands then use its forms
+    #[arg(long = "for", value_name = "TARGET", value_parser = Choice::parser(), ignore_case = true)]
+    target: Option<Choice>,
+    /// The parameter set; `winterleaf params` lists them [default: the target's, or HSS_SHA256_M32_H15_W4]
+    #[arg(long, value_name = "NAME")]
+    params: Option<String>,
     /// Take a name that looks standard and is not, such as XMSS-SHA2_12_256 (feature `research`)
     #[arg(long)]
     non_standard: bool,
@@ -41,7 +47,12 @@ pub struct Keygen {
 }
 
 pub fn run(args: &Keygen) -> Result<()> {
-    let params = params(args)?;
+    let target = args.target.and_then(|Choice(target)| target);
+    let params = params(args, target)?;
+    if let Some(target) = target {
+        let remedy = "give one of those, or leave out --params";
+        target.check_set(params).map_err(|failure| failure.followed_by(remedy))?;
+    }
     let passphrase = passphrase_for(args)?;
     if !params.is_standard() {
         note(format_args!("warning: {} is in no standard; only winterleaf can verify it", params));
@@ -52,6 +63,9 @@ pub fn run(args: &Keygen) -> Result<()> {
     let mut options = Options::new().threads(threads);
     if !params.is_stateless() {
         options = args.witness.apply(options.witness(Witness::StateDirectory));
+    }
+    if let Some(target) = target {
+        options = options.target(target.name);
     }
     options = passphrase::apply(options, passphrase.as_ref());
     options = progress::with_bar(options, "making the key");
@@ -64,6 +78,9 @@ pub fn run(args: &Keygen) -> Result<()> {
     let kind = if passphrase.is_some() { "an encrypted key" } else { "a key" };
     print(format_args!("made {kind} of {} for {} signatures", params, params.capacity()))?;
     print(format_args!("public key: {}", path.display()))?;
+    for (name, value) in target.map(|it| target::facts(it, params)).unwrap_or_default() {
+        print(format_args!("{name}: {value}"))?;
+    }
     match KeyDir::new(&args.dir)?.info()?.witness {
         None if params.is_stateless() => {
             note("This key has no state, so its directory may be copied.");
@@ -81,12 +98,15 @@ pub fn run(args: &Keygen) -> Result<()> {
             "A copy of this directory will not sign. To back the key up, use `winterleaf split`.",
         ),
     }
-    note(format_args!("Next: winterleaf sign --key {} FILE", shell_word(&args.dir)));
+    match target {
+        Some(target) => target::note_next_commands(target, &args.dir),
+        None => note(format_args!("Next: winterleaf sign --key {} FILE", shell_word(&args.dir))),
+    }
     Ok(())
 }
 
-fn params(args: &Keygen) -> Result<Params> {
-    let name = &args.params;
+fn params(args: &Keygen, target: Option<&Target>) -> Result<Params> {
+    let name = args.params.as_deref().or(target.map(|it| it.default_set)).unwrap_or(DEFAULT_SET);
     let parsed = if args.non_standard { Params::parse_non_standard(name) } else { name.parse() };
     parsed.map_err(|error| match error {
         Error::Params(ParamsError::UnknownName { non_standard: true, .. }) => {

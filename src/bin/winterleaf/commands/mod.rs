@@ -5,6 +5,7 @@ mod args;
 mod audit;
 mod certificate;
 mod export;
+mod forms;
 mod info;
 mod inspect;
 mod keygen;

@@ -8,12 +8,15 @@ use winterleaf::pkix::cms::{self, MAX_ATTACHED_LEN};
 use winterleaf::store::KeyInfo;
 use winterleaf::{Params, Search, Signer, VerifyingKey};
 
+use super::forms::Forms;
 use super::plan::quantity;
 use crate::failure::{Failure, Result};
 use crate::framing::{HSS_FRAMING, Sizes, framed};
+use crate::input::digest::{DigestArgs, Reading};
 use crate::input::files::{self, is_standard};
 use crate::input::message::Message;
 use crate::input::{certificate, public_key};
+use crate::key::target::TargetArgs;
 use crate::key::unlock::{self, SignerArgs};
 use crate::output::destination::{Form, Output, Spared};
 use crate::output::stream;
@@ -27,6 +30,13 @@ pub struct Sign {
     /// Write a bare LMS signature, without HSS framing
     #[arg(long, conflicts_with = "cms")]
     bare: bool,
+    /// Write the signature as one line of hex
+    #[arg(long, conflicts_with = "cms")]
+    hex: bool,
+    #[command(flatten)]
+    digest: DigestArgs,
+    #[command(flatten)]
+    target: TargetArgs,
     /// Write CMS SignedData, to FILE.p7s
     #[arg(long)]
     cms: bool,
@@ -59,6 +69,7 @@ struct Format {
     container: Container,
     /// The bytes that it takes. For CMS this is an upper bound, without any attached content.
     len: usize,
+    reading: Reading,
 }
 
 enum Container {
@@ -76,24 +87,27 @@ impl Format {
         let unfit = |option: &str, needs: &str| {
             Failure::new(format!("{option} needs {needs}, and this key is {params}; leave it out"))
         };
+        let forms = Forms::new(args.target.for_directory(&args.signer.key, params)?, &args.digest)?;
         if args.cms {
+            forms.check_cms()?;
             if !(matches!(params, Params::Lms(_)) && params.is_standard()) {
                 return Err(unfit("--cms", "a standard HSS or LMS key"));
             }
-            return Self::cms(args, info);
+            return Self::cms(args, info, forms.reading);
         }
         if args.search.is_some() && params.is_stateless() {
             return Err(unfit("--search", "an LMS, HSS or XMSS key"));
         }
-        let sizes = if args.bare {
+        let sizes = if forms.is_bare(params, args.bare)? {
             Sizes::bare(params).ok_or_else(|| unfit("--bare", "one LMS tree"))?
         } else {
             Sizes::written(params)
         };
-        Ok(Self { container: Container::None { search: args.search }, len: sizes.signature })
+        let container = Container::None { search: args.search };
+        Ok(Self { container, len: sizes.signature, reading: forms.reading })
     }
 
-    fn cms(args: &Sign, info: &KeyInfo) -> Result<Self> {
+    fn cms(args: &Sign, info: &KeyInfo, reading: Reading) -> Result<Self> {
         let mut certificates = Vec::new();
         for path in &args.certificate {
             for saved in certificate::read_bundle(path)? {
@@ -114,7 +128,7 @@ impl Format {
         }
         let container =
             if args.attached { Container::Attached(builder) } else { Container::Detached(builder) };
-        Ok(Self { container, len })
+        Ok(Self { container, len, reading })
     }
 
     fn suffix(&self) -> &'static str {
@@ -126,6 +140,15 @@ impl Format {
     }
 
     fn sign(&self, signer: &mut Signer, message: &mut Message<'_>) -> Result<Vec<u8>> {
+        // The digest comes first, so a message that the target cannot take spends no index.
+        if let Some(digest) = message.digest(self.reading)? {
+            return Ok(self.reframe(&match self.container {
+                Container::None { search: Some(search) } => {
+                    signer.sign_searched(&digest, search)?
+                }
+                _ => signer.sign(&digest)?,
+            }));
+        }
         Ok(match &self.container {
             Container::None { search: Some(search) } => {
                 let content = message.read_whole(longest_to_search(*search), too_long_to_search)?;
@@ -189,7 +212,9 @@ pub fn run(args: &Sign) -> Result<()> {
     #[cfg(feature = "sphincs")]
     if info.params.is_stateless() {
         let key = crate::key::stateless::open(&args.signer, &info)?;
-        return sign_all(jobs, |message| crate::key::stateless::sign(&key, message));
+        return sign_all(jobs, |message| {
+            crate::key::stateless::sign(&key, message, format.reading)
+        });
     }
     unlock::with_signer(&args.signer, &info, jobs.len() as u64, |signer| {
         sign_all(jobs, |message| format.sign(signer, message))
@@ -251,7 +276,9 @@ fn plan<'a>(args: &'a Sign, format: &Format) -> Result<Vec<Job<'a>>> {
         if attached_len > MAX_ATTACHED_LEN as u64 {
             return Err(too_long_to_attach().at(file));
         }
-        if args.search.is_some_and(|search| files::len(file) > longest_to_search(search) as u64) {
+        format.reading.check_ahead(file)?;
+        let searched_len = if format.reading.is_whole_file() { files::len(file) } else { 0 };
+        if args.search.is_some_and(|search| searched_len > longest_to_search(search) as u64) {
             return Err(too_long_to_search().at(file));
         }
         if let Container::Detached(builder) | Container::Attached(builder) = &format.container
@@ -264,7 +291,8 @@ fn plan<'a>(args: &'a Sign, format: &Format) -> Result<Vec<Job<'a>>> {
             None if is_standard(file) => file.clone(),
             None => files::with_suffix(file, format.suffix()),
         };
-        let output = spared.output(&path, format.len + attached_len as usize, Form::Binary)?;
+        let form = if args.hex { Form::Hex } else { Form::Binary };
+        let output = spared.output(&path, format.len + attached_len as usize, form)?;
         if let Some(target) = output.target()
             && !targets.insert(target.to_owned())
         {

@@ -8,14 +8,17 @@ use const_oid::db::rfc5911::ID_DATA;
 use winterleaf::{SignatureInfo, VerifyingKey};
 
 use super::args::PublicKeyArgs;
+use super::forms::Forms;
 use super::queue::{Judged, Queue};
 use super::tally::Tally;
-use super::verdict::{check_set, compare, plain, valid};
+use super::verdict::{check_set, compare, valid};
 use crate::failure::{Failure, Result};
 use crate::input::cms::{self, Cms};
+use crate::input::digest::DigestArgs;
 use crate::input::files::{self, is_standard};
 use crate::input::recognize;
 use crate::input::signature::{self, Signature};
+use crate::key::target::TargetArgs;
 use crate::output::destination::{Form, Spared};
 use crate::terminal::{note, print};
 
@@ -26,6 +29,10 @@ pub struct Verify {
     /// The signature, plain or CMS, as binary, hex, base64, PEM or an array [default: FILE.sig, or FILE.p7s]
     #[arg(long, value_name = "SIG")]
     signature: Option<PathBuf>,
+    #[command(flatten)]
+    digest: DigestArgs,
+    #[command(flatten)]
+    target: TargetArgs,
     /// FILE is CMS that holds what was signed
     #[arg(long, conflicts_with = "signature")]
     attached: bool,
@@ -41,7 +48,7 @@ pub fn run(args: &Verify) -> Result<()> {
     let inputs = [&args.key.public_key].into_iter().chain(&args.files).chain(&args.signature);
     files::one_standard_input(inputs)?;
     if let [file] = &args.files[..] {
-        return one(args, &args.key.read()?, file);
+        return one(args, &trusted(args)?, file);
     }
     let reads_standard_input = args.files.iter().any(|file| is_standard(file));
     if args.signature.is_some() || args.output.is_some() || reads_standard_input {
@@ -49,20 +56,36 @@ pub fn run(args: &Verify) -> Result<()> {
             "--signature, --output and - go with one FILE only; verify the files one by one",
         ));
     }
-    many(args, &args.key.read()?)
+    many(args, &trusted(args)?)
+}
+
+/// The key, and the forms in which its signatures are to be.
+struct Trusted {
+    key: VerifyingKey,
+    forms: Forms,
+}
+
+fn trusted(args: &Verify) -> Result<Trusted> {
+    let key = args.key.read()?;
+    let forms = Forms::new(args.target.for_key(&args.key.public_key, &key)?, &args.digest)?;
+    if args.attached {
+        forms.check_cms()?;
+    }
+    Ok(Trusted { key, forms })
 }
 
 /// Gives each file its verdict, in their order, whatever the others get.
-fn many(args: &Verify, key: &VerifyingKey) -> Result<()> {
+fn many(args: &Verify, trusted: &Trusted) -> Result<()> {
     let mut tally = Tally::default();
-    let mut queue = Queue::new(key);
+    let mut queue = Queue::new(&trusted.key);
+    let may_queue = !args.attached && trusted.forms.is_default();
     for file in &args.files {
-        let is_queued = !args.attached && queue.offer(&files::signature_path(file), file);
+        let is_queued = may_queue && queue.offer(&files::signature_path(file), file);
         if !is_queued || queue.is_full() {
             report_queued(args, &mut queue, &mut tally)?;
         }
         if !is_queued {
-            tally.add(file, one(args, key, file))?;
+            tally.add(file, one(args, trusted, file))?;
         }
     }
     report_queued(args, &mut queue, &mut tally)?;
@@ -78,7 +101,8 @@ fn report_queued(args: &Verify, queue: &mut Queue<'_>, tally: &mut Tally) -> Res
 }
 
 /// Verifies one file in constant memory, and prints its line if it is valid.
-fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<()> {
+fn one(args: &Verify, trusted: &Trusted, file: &PathBuf) -> Result<()> {
+    let key = &trusted.key;
     if args.attached {
         return attached(args, key, file);
     }
@@ -87,7 +111,7 @@ fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<()> {
         Some(path) => path.clone(),
         None => beside(file, key)?,
     };
-    let verdict = check_signature(&path, key, message, file);
+    let verdict = check_signature(&path, trusted, message, file);
     report(args, file, &path, verdict)
 }
 
@@ -115,16 +139,17 @@ struct Verified {
 /// Verifies that the signature at `path` is for `file`, which is open as `message`.
 fn check_signature(
     path: &Path,
-    key: &VerifyingKey,
+    Trusted { key, forms }: &Trusted,
     message: impl Read,
     file: &Path,
 ) -> Result<Verified> {
     match signature::read(path, key, file)? {
         Signature::Plain(key, bytes) => {
-            let info = plain(&key, &bytes, message, file, |it| it.finish())?;
+            let info = forms.verify(&key, &bytes, path, message, file)?;
             Ok(Verified { info, form: String::new() })
         }
         Signature::Cms(cms) => {
+            forms.check_cms().map_err(|failure| failure.at(path))?;
             let info = with_file(&cms, path, key, message, file)?;
             Ok(Verified { info, form: form(&cms) })
         }

@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use super::digest::Reading;
 use super::files;
 use crate::failure::{Failure, Result};
 
@@ -38,7 +39,6 @@ impl<'a> Message<'a> {
         Ok(Self { path, file, opened })
     }
 
-    #[cfg(feature = "sphincs")]
     pub fn path(&self) -> &'a Path {
         self.path
     }
@@ -46,6 +46,15 @@ impl<'a> Message<'a> {
     /// Whether it can be read again.
     pub fn is_regular(&self) -> bool {
         self.opened.is_some()
+    }
+
+    /// What `reading` has signed in its place, if that is not all of it.
+    pub fn digest(&mut self, reading: Reading) -> Result<Option<Vec<u8>>> {
+        if reading.is_whole_file() {
+            return Ok(None);
+        }
+        let path = self.path;
+        self.read_unchanged(|input| reading.digest(input, path))
     }
 
     /// Feeds all of it to `sink`, in constant memory.

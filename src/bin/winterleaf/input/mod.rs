@@ -4,6 +4,7 @@ pub mod armor;
 mod array;
 pub mod certificate;
 pub mod cms;
+pub mod digest;
 pub mod files;
 pub mod legacy;
 pub mod message;

@@ -6,5 +6,6 @@ pub mod replica;
 pub mod report;
 #[cfg(feature = "sphincs")]
 pub mod stateless;
+pub mod target;
 pub mod unlock;
 pub mod witness;

@@ -9,6 +9,7 @@ use winterleaf::store::{KeyDir, KeyInfo};
 use super::passphrase;
 use super::unlock::{self, SignerArgs};
 use crate::failure::{Failure, Result};
+use crate::input::digest::Reading;
 use crate::input::files;
 use crate::input::message::Message;
 
@@ -22,7 +23,10 @@ pub fn open(args: &SignerArgs, info: &KeyInfo) -> Result<SigningKey> {
 }
 
 /// The message is read twice, so one that is in no regular file goes through a temporary one.
-pub fn sign(key: &SigningKey, message: &mut Message<'_>) -> Result<Vec<u8>> {
+pub fn sign(key: &SigningKey, message: &mut Message<'_>, reading: Reading) -> Result<Vec<u8>> {
+    if let Some(digest) = message.digest(reading)? {
+        return Ok(key.sign(&digest, &[], Randomness::System)?.into());
+    }
     let path = message.path();
     let mut spool = None;
     if !message.is_regular() {

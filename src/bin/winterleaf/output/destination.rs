@@ -66,10 +66,11 @@ impl Spared {
                 let is_input = self.inputs.contains(target)
                     || (self.standard_input && is_open_as(io::stdin(), target));
                 self.check(target, is_input).map_err(|it| it.at(path))?;
+                let len = if form == Form::Hex { 2 * len + 1 } else { len };
                 self.trials.try_out(target, len).map_err(Failure::io("write", path))?;
             }
         }
-        Ok(Output { path: path.into(), place })
+        Ok(Output { path: path.into(), place, form })
     }
 
     fn check(&self, target: &Path, is_input: bool) -> Result<()> {
@@ -92,6 +93,8 @@ impl Spared {
 pub enum Form {
     Text,
     Binary,
+    /// Bytes that are to be written as one line of hex.
+    Hex,
 }
 
 /// A place that has been found fit to take a result.
@@ -99,6 +102,7 @@ pub struct Output {
     /// The path as the user gave it.
     path: PathBuf,
     place: Place,
+    form: Form,
 }
 
 enum Place {
@@ -168,6 +172,8 @@ impl Output {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        let line = (self.form == Form::Hex).then(|| hex::encode(bytes) + "\n");
+        let bytes = line.as_ref().map_or(bytes, String::as_bytes);
         let written = match &self.place {
             Place::Standard => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
             Place::Special(file) => Write::write_all(&mut &*file, bytes),

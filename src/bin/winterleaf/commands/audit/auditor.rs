@@ -16,7 +16,7 @@ use crate::input::certificate::Signed;
 use crate::input::cms::{self, Cms};
 use crate::input::public_key::Expected;
 use crate::input::signature::{self, Signature};
-use crate::input::{armor, files, mixed_levels, recognize};
+use crate::input::{armor, digest, files, mixed_levels, recognize};
 
 /// What follows a file's name in that of a signature beside it.
 const DETACHED: [&str; 2] = [".sig", ".p7s"];
@@ -77,7 +77,10 @@ impl<'a> Auditor<'a> {
     }
 
     fn record_queued(&mut self) {
-        for Judged { signature_path, verdict, .. } in self.queue.record(&mut self.findings.audit) {
+        for Judged { file, signature_path, verdict } in self.queue.record(&mut self.findings.audit)
+        {
+            let verdict =
+                verdict.or_else(|it| self.record_digest(&signature_path, &file).ok_or(it));
             let verdict =
                 verdict.and_then(|info| verdict::check_set(self.expected, info, &signature_path));
             self.findings.count(verdict);
@@ -140,7 +143,8 @@ impl<'a> Auditor<'a> {
             Signature::Plain(key, bytes) => {
                 let message = files::open_named(file)?;
                 let record = |it: Verification<'_>| self.findings().audit.record(it, file.into());
-                let info = verdict::plain(&key, &bytes, message, file, record)?;
+                let whole = verdict::plain(&key, &bytes, message, file, record);
+                let info = whole.or_else(|it| self.record_digest(path, file).ok_or(it))?;
                 verdict::check_set(self.expected, info, path)
             }
             Signature::Cms(cms) => {
@@ -151,6 +155,21 @@ impl<'a> Auditor<'a> {
                 }
             }
         }
+    }
+
+    /// Records the signature at `path` if it is for a digest of `file`. Reuse must be found whatever
+    /// options each file was signed with, so this needs none.
+    fn record_digest(&mut self, path: &Path, file: &Path) -> Option<SignatureInfo> {
+        // A pipe cannot be read again.
+        if !path.is_file() {
+            return None;
+        }
+        let Ok(Signature::Plain(key, bytes)) = signature::read(path, self.key, file) else {
+            return None;
+        };
+        let found = digest::find_signed(&key, &bytes, file)?;
+        let record = |it: Verification<'_>| self.findings.audit.record(it, file.into());
+        verdict::plain(&key, &bytes, &found.digest[..], file, record).ok()
     }
 
     /// Records what the file at `path` holds in itself, apart from the signature beside it.
