@@ -11,6 +11,10 @@ mod framing;
 mod input;
 #[path = "../../src/bin/winterleaf/output/pem.rs"]
 mod pem;
+#[path = "../../src/bin/winterleaf/targets/mod.rs"]
+mod targets;
+#[path = "../../src/bin/winterleaf/terminal.rs"]
+mod terminal;
 
 use input::{armor, certificate, public_key, raw_key, recognize, signature};
 use libfuzzer_sys::fuzz_target;
@@ -60,6 +64,9 @@ fuzz_target!(init: write_seeds(seeds()), |input: &[u8]| {
     }
     recognize::mistake(&content, "a signature");
     input::mixed_levels::refusal(&SIGNED[1].key, &content.bytes);
+    if let Some(digest) = input::digest::from_hex(input) {
+        assert_eq!(input::digest::from_hex(hex::encode(&digest).as_bytes()), Some(digest));
+    }
 
     let file = tempfile::NamedTempFile::new().expect("a file");
     std::fs::write(&file, input).expect("room");

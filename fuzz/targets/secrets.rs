@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use libfuzzer_sys::fuzz_target;
 use winterleaf::ledger::{KeyId, Ledger, NewKey};
 use winterleaf::{Options, Result, Signer, Strategy, hazmat, mss, sphincs};
-use winterleaf_fuzz::{MESSAGE, body, quick_options, record, write_seeds};
+use winterleaf_fuzz::{MESSAGE, body, quick_options, record, record_of_version, write_seeds};
 
 const STRATEGIES: [Strategy; 2] = [Strategy::Stored, Strategy::BalancedBds { k: 1 }];
 
@@ -104,6 +104,8 @@ fn seeds() -> Vec<Vec<u8>> {
 
     let stateless =
         hazmat::sphincs::keygen_internal(*STATELESS, &[7; 48]).expect("a key").to_bytes();
+    let secret_before_target = record_of_version(2, b"WLSECRET", body(&KEYS[0].secret));
+    let with_target = [secret_before_target, record(b"WLTARGET", b"jdk")].concat();
     let parts = [
         (STORED_CACHE, &KEYS[0].cache[..]),
         (BDS_CACHE, &KEYS[1].cache),
@@ -111,6 +113,7 @@ fn seeds() -> Vec<Vec<u8>> {
         (SECRET_BODY, body(&sealed)),
         (MSS_STATE_BODY, body(&state)),
         (SECRET_RECORD, &KEYS[0].secret),
+        (SECRET_RECORD, &with_target),
         (STATELESS_KEY, &stateless),
     ];
     parts.map(|(kind, bytes)| [&[kind], bytes].concat()).into()

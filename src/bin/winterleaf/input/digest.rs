@@ -157,7 +157,7 @@ fn hashed(hash: Prehash, file: impl Read, path: &Path) -> Result<Vec<u8>> {
 }
 
 /// The one digest in `bytes`, which are hex alone or a line of `sha256sum` and its kin.
-fn from_hex(bytes: &[u8]) -> Option<Vec<u8>> {
+pub fn from_hex(bytes: &[u8]) -> Option<Vec<u8>> {
     if bytes.len() > MAX_LEN {
         return None;
     }
