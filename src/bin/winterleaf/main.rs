@@ -13,6 +13,8 @@ mod input;
 
 mod output;
 
+mod log;
+
 mod key;
 
 mod commands;

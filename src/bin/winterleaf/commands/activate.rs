@@ -8,6 +8,7 @@ use winterleaf::store::KeyDir;
 use crate::failure::Result;
 use crate::key::report::what_is_left;
 use crate::key::witness::WitnessArgs;
+use crate::log::{self, Event, Indices};
 use crate::terminal::{note, print, shell_word};
 
 #[derive(Args)]
@@ -23,6 +24,7 @@ pub fn run(args: &Activate) -> Result<()> {
     let dir = KeyDir::new(&args.dir)?;
     dir.activate(args.witness.wanted().as_ref())?;
     let info = dir.info()?;
+    log::record(&args.dir, Event::Activate { unused: Indices::new(&info.unused) });
     print(format_args!("activated {}; {}", args.dir.display(), what_is_left(&info)))?;
     if info.awaits_witness {
         note("It has no witness yet, and gets a new one when it next signs.");

@@ -1,18 +1,22 @@
 //! `winterleaf certificate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
+use der::Decode;
+use sha2::{Digest, Sha256};
 use winterleaf::pkix::{self, SelfSigned};
+use winterleaf::store::KeyInfo;
 use winterleaf::{SignatureInfo, VerifyingKey};
 
-use super::verdict;
+use super::{receipts, verdict};
 use crate::failure::{Failure, Result};
 use crate::framing::framed_like;
 use crate::input::certificate::{self, Saved, Signed};
 use crate::input::{files, legacy, mixed_levels, public_key};
 use crate::key::unlock::{self, SignerArgs};
+use crate::log::{self, Event, Name};
 use crate::output::destination::{Form, Spared};
 use crate::output::pem;
 use crate::terminal::{note, print};
@@ -85,12 +89,26 @@ fn new(args: &New) -> Result<()> {
     unlock::with_signer(&args.signer, &info, 1, |signer| {
         output.check_open()?;
         let der = request.sign(signer)?;
+        log::record(&args.signer.key, event(&der, &info, &args.output)?);
         let bytes = if args.der { der } else { pem::certificate(&der)?.into() };
         output.write(&bytes)?;
-        if output.target().is_some() {
-            print(format_args!("wrote {}", args.output.display()))?;
-        }
-        Ok(())
+        receipts::print_written(&output)
+    })
+}
+
+/// What the log says of the certificate `der`, which the key of `info` has just signed.
+fn event(der: &[u8], info: &KeyInfo, output: &Path) -> Result<Event> {
+    let unreadable = || Failure::new("the new certificate cannot be read; check its names");
+    let certificate = x509_cert::Certificate::from_der(der).map_err(|_| unreadable())?;
+    let fields = certificate.tbs_certificate();
+    let signed = Signed::parse(der).ok_or_else(unreadable)?;
+    Ok(Event::Certificate {
+        index: receipts::index_at_end(der, info),
+        subject: fields.subject().to_string(),
+        serial: hex::encode(fields.serial_number().as_bytes()),
+        sha256: hex::encode(Sha256::digest(signed.body)),
+        fingerprint: hex::encode(Sha256::digest(der)),
+        output: Name::absolute(output),
     })
 }
 

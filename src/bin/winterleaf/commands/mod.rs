@@ -8,6 +8,7 @@ mod export;
 mod info;
 mod inspect;
 mod keygen;
+mod log;
 mod manual;
 mod params;
 mod passphrase;
@@ -15,6 +16,7 @@ mod plan;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod queue;
+mod receipts;
 mod recover;
 mod sign;
 mod split;
@@ -41,6 +43,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Show a key's parameters and how many signatures are left
     Info(info::Info),
+    /// Show what a key has signed, and where its indices went
+    Log(log::ShowLog),
     /// Say what a public key, a certificate or a signature is
     Inspect(inspect::Inspect),
     /// Write a public key as PEM, DER, raw bytes, hex, or a C or Rust array
@@ -89,6 +93,7 @@ impl Command {
             Self::Sign(args) => sign::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Info(args) => info::run(&args),
+            Self::Log(args) => log::run(&args),
             Self::Inspect(args) => inspect::run(&args),
             Self::Export(args) => export::run(&args),
             Self::Certificate(command) => certificate::run(&command),

@@ -13,6 +13,7 @@ use super::args::MoveArgs;
 use crate::failure::{Failure, Result};
 use crate::key::report::{ranges, warn_of_unfinished_moves};
 use crate::key::{public_pem, replica};
+use crate::log::{self, Event, Indices};
 use crate::remedy::note_failure;
 use crate::terminal::{note, print, shell_word};
 
@@ -110,6 +111,7 @@ fn retire(target: &KeyInDatabase, all: bool) -> Result<()> {
     let (key, mut database) = target.open()?;
     let awaited = database.holdings(key)?.awaited;
     let retired = if all { database.retire_all(key)? } else { database.retire(key)? };
+    log::record(&target.key, Event::PostgresRetire { given_up: Indices::new(&retired) });
     print(format_args!("retired: {}", ranges(&retired)))?;
     if !awaited.is_empty() && database.holdings(key)?.awaited != awaited {
         note(format_args!("The interrupted import of {} was given up too.", ranges(&awaited)));
@@ -130,6 +132,7 @@ fn import(source: &MoveArgs, address: &Address) -> Result<()> {
     let count = source.count(before.remaining);
     let witness = source.witness.wanted();
     let moved = database.import(&dir, count, witness.as_ref())?;
+    log::record(&source.key, Event::PostgresImport { indices: Indices::new(&moved) });
     let left = report_import(source, &dir, &moved).map_err(|failure| {
         failure.followed_by(format_args!("the indices {} are in the database", ranges(&moved)))
     })?;
@@ -178,6 +181,7 @@ fn resume(target: &KeyInDatabase, by_itself: Option<bool>) -> Result<()> {
         return print("after a crash, leasing now waits for `resume`");
     }
     let resumed = database.resume(key)?;
+    log::record(&target.key, Event::PostgresResume { unused: Indices::new(&resumed) });
     print(format_args!("resumed: {}", ranges(&resumed)))?;
     if by_itself == Some(true) {
         database.resume_by_itself(key, true)?;

@@ -9,6 +9,7 @@ use winterleaf::store::{KeyDir, KeyInfo, Witness};
 
 use crate::failure::{Failure, Result};
 use crate::key::report::{ranges, warn_of_unfinished_moves, what_is_left};
+use crate::log::{self, Event, Indices};
 use crate::terminal::{note, print};
 
 #[derive(Args)]
@@ -46,6 +47,12 @@ pub fn run(args: &Recover) -> Result<()> {
         dir.recover(witness.as_ref())?;
     }
     let after = dir.info()?;
+    let recovery = Event::Recover {
+        given_up: Indices::gone(&before.unused, &after.unused),
+        unused: Indices::new(&after.unused),
+        assumed: args.assume_unused.is_some(),
+    };
+    log::record(&args.dir, recovery);
     let gone = before.remaining.saturating_sub(after.remaining);
     let indices = if gone == 1 { "index" } else { "indices" };
     print(format_args!("gave up {gone} {indices}; {}", what_is_left(&after)))?;

@@ -9,15 +9,16 @@ use winterleaf::store::KeyInfo;
 use winterleaf::{Params, Search, Signer, VerifyingKey};
 
 use super::plan::quantity;
+use super::receipts::{self, Receipts};
 use crate::failure::{Failure, Result};
 use crate::framing::{HSS_FRAMING, Sizes, framed};
 use crate::input::files::{self, is_standard};
 use crate::input::message::Message;
 use crate::input::{certificate, public_key};
 use crate::key::unlock::{self, SignerArgs};
+use crate::log;
 use crate::output::destination::{Form, Output, Spared};
 use crate::output::stream;
-use crate::terminal::print;
 
 #[derive(Args)]
 pub struct Sign {
@@ -42,6 +43,9 @@ pub struct Sign {
     /// Try N randomisers, such as 2^24, for the signature that verifies soonest; for short files
     #[arg(long, value_name = "N", value_parser = search, conflicts_with = "cms")]
     search: Option<Search>,
+    /// Print JSON: what the log records of each signature
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     signer: SignerArgs,
     /// The files to sign; - is standard input
@@ -125,6 +129,14 @@ impl Format {
         }
     }
 
+    fn logged_as(&self) -> log::Form {
+        match self.container {
+            Container::None { .. } => log::Form::Plain,
+            Container::Detached(_) => log::Form::Cms,
+            Container::Attached(_) => log::Form::CmsAttached,
+        }
+    }
+
     fn sign(&self, signer: &mut Signer, message: &mut Message<'_>) -> Result<Vec<u8>> {
         Ok(match &self.container {
             Container::None { search: Some(search) } => {
@@ -186,36 +198,32 @@ pub fn run(args: &Sign) -> Result<()> {
     files::one_standard_input(inputs(args))?;
     let format = Format::choose(args, &info)?;
     let jobs = plan(args, &format)?;
+    let receipts = Receipts::new(&args.signer.key, &info, format.logged_as(), args.json);
     #[cfg(feature = "sphincs")]
     if info.params.is_stateless() {
         let key = crate::key::stateless::open(&args.signer, &info)?;
-        return sign_all(jobs, |message| crate::key::stateless::sign(&key, message));
+        return sign_all(jobs, receipts, |message| crate::key::stateless::sign(&key, message));
     }
     unlock::with_signer(&args.signer, &info, jobs.len() as u64, |signer| {
-        sign_all(jobs, |message| format.sign(signer, message))
+        sign_all(jobs, receipts, |message| format.sign(signer, message))
     })
 }
 
 fn sign_all(
     jobs: Vec<Job<'_>>,
+    mut receipts: Receipts<'_>,
     mut sign: impl FnMut(&mut Message<'_>) -> Result<Vec<u8>>,
 ) -> Result<()> {
-    // The signatures are the result, so a failure to report one does not stop the others.
-    let mut reported = Ok(());
-    for Job { file, message, output } in jobs {
+    let outcome = jobs.into_iter().try_for_each(|Job { file, message, output }| {
         let mut message = match message {
             Some(open) => open,
             None => Message::open(file)?,
         };
         output.check_open()?;
         let signature = sign(&mut message)?;
-        output.write(&signature)?;
-        if output.target().is_some() {
-            let printed = print(format_args!("wrote {}", output.path().display()));
-            reported = reported.and(printed);
-        }
-    }
-    reported
+        receipts.release(&message, &signature, &output)
+    });
+    receipts.finish(outcome)
 }
 
 fn inputs(args: &Sign) -> impl Iterator<Item = &PathBuf> {
@@ -265,6 +273,9 @@ fn plan<'a>(args: &'a Sign, format: &Format) -> Result<Vec<Job<'a>>> {
             None => files::with_suffix(file, format.suffix()),
         };
         let output = spared.output(&path, format.len + attached_len as usize, Form::Binary)?;
+        if args.json {
+            receipts::check_apart_from_json(&output)?;
+        }
         if let Some(target) = output.target()
             && !targets.insert(target.to_owned())
         {

@@ -1,6 +1,6 @@
 //! `winterleaf split`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use winterleaf::store::{KeyDir, KeyInfo};
@@ -9,6 +9,7 @@ use super::args::MoveArgs;
 use crate::failure::Result;
 use crate::key::public_pem;
 use crate::key::report::{ranges, warn_of_unfinished_moves};
+use crate::log::{self, Event, Indices, Name};
 use crate::terminal::{note, print};
 
 #[derive(Args)]
@@ -35,12 +36,24 @@ pub fn run(args: &Split) -> Result<()> {
     args.source.check_all_were_moved(left)
 }
 
+fn record_split(source: &Path, new: &Path, target: &KeyInfo) {
+    let moved = || Indices::new(&target.unused);
+    log::record(source, Event::Split { indices: moved(), to: Name::absolute(new) });
+    log::record(new, Event::Receive { unused: moved(), from: Name::absolute(source) });
+}
+
 /// Returns how many indices the source has left.
 fn report_split(Split { source, new }: &Split, before: &KeyInfo) -> Result<u64> {
-    public_pem::write(new)?;
     let target = KeyDir::new(new)?.info()?;
     let after = KeyDir::new(&source.key)?.info()?;
-    if after.unused == before.unused && after.unfinished_moves == before.unfinished_moves {
+    let had_finished =
+        after.unused == before.unused && after.unfinished_moves == before.unfinished_moves;
+    // A run that was stopped just after the move has recorded nothing in the new directory.
+    if !had_finished || !log::path(new).exists() {
+        record_split(&source.key, new, &target);
+    }
+    public_pem::write(new)?;
+    if had_finished {
         note("This split had finished already. Nothing more is moved; its result was:");
     } else if !source.wants_all() && source.count(before.remaining) != target.remaining {
         note("An interrupted split was finished with the count that it began with:");

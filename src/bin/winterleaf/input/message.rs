@@ -4,6 +4,8 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use sha2::{Digest, Sha256};
+
 use super::files;
 use crate::failure::{Failure, Result};
 
@@ -12,6 +14,8 @@ pub struct Message<'a> {
     file: File,
     /// A pipe or a device has none, as it can be read only once.
     opened: Option<Opened>,
+    /// It has taken the bytes that the latest reading gave out.
+    hash: Sha256,
 }
 
 /// A regular file as it was when it was opened.
@@ -35,12 +39,17 @@ impl<'a> Message<'a> {
             }
             _ => None,
         };
-        Ok(Self { path, file, opened })
+        Ok(Self { path, file, opened, hash: Sha256::new() })
     }
 
-    #[cfg(feature = "sphincs")]
     pub fn path(&self) -> &'a Path {
         self.path
+    }
+
+    /// The digest of what the latest reading gave out. Once it has been signed, those are the very
+    /// bytes of the signature, whatever has become of the file.
+    pub fn sha256(&self) -> [u8; 32] {
+        self.hash.clone().finalize().into()
     }
 
     /// Whether it can be read again.
@@ -80,12 +89,16 @@ impl<'a> Message<'a> {
     /// clock. Two readings can match although a part that both had passed was written since. So
     /// the times and the readings are both compared.
     fn read_unchanged<T>(&mut self, consume: impl FnOnce(&mut dyn Read) -> Result<T>) -> Result<T> {
-        let Some(opened) = &self.opened else { return consume(&mut self.file) };
+        self.hash = Sha256::new();
+        let hash = &mut self.hash;
+        let Some(opened) = &self.opened else {
+            return consume(&mut Hashed { input: &self.file, hash });
+        };
         let path = self.path;
         let from_start = || Checksummed::new(&self.file, opened.position);
 
         let mut first = from_start().map_err(Failure::io("read", path))?;
-        let result = consume(&mut first)?;
+        let result = consume(&mut Hashed { input: &mut first, hash })?;
         let mut second = from_start().map_err(Failure::io("read", path))?;
         files::stream(&mut second, path, &mut io::sink())?;
 
@@ -98,6 +111,20 @@ impl<'a> Message<'a> {
         let cause = "this changed while it was being read, so no signature was made; \
                      sign it again when nothing writes to it";
         Err(Failure::new(cause).at(path))
+    }
+}
+
+/// A reader that hashes what passes.
+struct Hashed<'a, R> {
+    input: R,
+    hash: &'a mut Sha256,
+}
+
+impl<R: Read> Read for Hashed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.input.read(buffer)?;
+        self.hash.update(&buffer[..len]);
+        Ok(len)
     }
 }
 

@@ -34,7 +34,7 @@ impl Spared {
     pub fn and_key(self, dir: &Path) -> Result<Self> {
         let dir = dir.canonicalize().map_err(Failure::io("find", dir))?;
         let mut key = Vec::new();
-        for name in ["secret", "ledger", "cache", "public.pem"] {
+        for name in ["secret", "ledger", "cache", "public.pem", "log"] {
             let path = dir.join(name);
             key.push(path.canonicalize().unwrap_or(path));
         }
@@ -138,6 +138,10 @@ impl Place {
 impl Output {
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn is_standard(&self) -> bool {
+        matches!(self.place, Place::Standard)
     }
 
     /// The file that will be replaced.

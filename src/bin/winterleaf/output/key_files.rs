@@ -6,11 +6,11 @@ use std::path::Path;
 
 use crate::input::recognize;
 
-/// Whether `path` is the secret, the ledger, the witness, a seal or the public key of some key.
+/// Whether `path` is the secret, the ledger, the witness, a seal, the log or the public key of some key.
 pub fn is_key_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_public_key = name == "public.pem" && is_in_key_directory(path);
-    is_state(path) || is_seal(path, &name) || is_public_key
+    let has_no_magic = name == "public.pem" || name == "log";
+    is_state(path) || is_seal(path, &name) || (has_no_magic && is_in_key_directory(path))
 }
 
 /// Whether the file at `path` starts with the magic of a key's state.

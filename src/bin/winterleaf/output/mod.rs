@@ -1,6 +1,7 @@
 //! Writing results, and showing progress.
 
 pub mod destination;
+pub mod json_list;
 mod key_files;
 pub mod pem;
 pub mod progress;

@@ -78,7 +78,7 @@ fn write_durably(mut file: &File, bytes: &[u8]) -> io::Result<()> {
 
 /// Some shared folders cannot sync at all: see `EINVAL` in fsync(2). No index depends on a result
 /// being durable, so that is no reason to throw one away.
-fn sync(file: &File) -> io::Result<()> {
+pub fn sync(file: &File) -> io::Result<()> {
     use io::ErrorKind::{InvalidInput, Unsupported};
     match file.sync_data() {
         Err(cause) if matches!(cause.kind(), InvalidInput | Unsupported) => Ok(()),
