@@ -3,13 +3,13 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use winterleaf::pkix::{self, SelfSigned, cms};
+use winterleaf::pkix::{self, Certification, Issuer, SelfSigned, cms};
 use winterleaf_fuzz::{MESSAGE, SETS, SIGNED, Signed, signer, write_seeds};
 
 fn seeds() -> Vec<Vec<u8>> {
     let mut signer = signer(SETS[0]);
     let certificate =
-        SelfSigned::new("CN=A").and_then(|it| it.sign(&mut signer)).expect("it signs");
+        SelfSigned::new("CN=A").and_then(|it| it.ca(true).sign(&mut signer)).expect("it signs");
     let mut objects = vec![certificate.clone()];
     let plain = cms::Builder::new().signed_attributes(false);
     for builder in [plain, cms::Builder::new().certificate(&certificate).expect("it is whole")] {
@@ -38,6 +38,12 @@ fuzz_target!(init: write_seeds(seeds()), |input: &[u8]| {
     }
     if let Ok(certificate) = pkix::verify_certificate(input, own) {
         assert_eq!(certificate.tbs_certificate().subject().to_string(), "CN=A");
+    }
+    let _ = Certification::new("CN=B", input);
+    if let Ok(issuer) = Issuer::new(own, [input]) {
+        let key = pkix::public_key_to_der(own).expect("it is standard");
+        let certification = Certification::new("CN=B", &key).expect("it is whole");
+        assert!(certification.check(&issuer).is_err(), "an issuer does not certify its own key");
     }
     let Ok(mut object) = cms::SignedData::from_bytes(input) else { return };
     // Whatever is refused with the legacy forms is refused without them too.

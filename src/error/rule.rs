@@ -105,6 +105,49 @@ rules! {
          content; sign it with signed attributes",
     CmsEncoding: "the CMS object cannot be encoded; check its certificates",
 
+    // Certifying another key.
+    IssuerKey:
+        "no certificate of the issuer holds the signing key as RFC 9802 encodes it; give that \
+         key's own certificate",
+    IssuerEncoding:
+        "a certificate of the issuer is not strict DER, or has an extension that is malformed or \
+         repeated; have it issued again",
+    IssuerChain:
+        "the issuer's certificates are not one chain of at most 16; give its own, and only those \
+         above it",
+    IssuerSignature:
+        "a certificate of the issuer has a signature that is invalid or not of RFC 9802; give an \
+         intact copy, or have it issued again",
+    IssuerIsNoAuthority:
+        "a certificate of the issuer does not let its key sign certificates; give an authority's",
+    IssuerExtension:
+        "a certificate of the issuer has a critical extension that validators may refuse; have \
+         it issued without that",
+    IssuerPolicy:
+        "a certificate of the issuer requires a policy below it, and none is written here; have \
+         it issued without that",
+    IssuerNameConstraintKind:
+        "a certificate of the issuer constrains names other than directory names, which cannot \
+         be checked here; have it issued without that",
+    IssuerPurpose:
+        "the issuer's extended key usage leaves out code signing; certify a plain signer, or use \
+         another issuer",
+    IssuerNotYetValid: "the issuer is not valid yet; check the clock, or wait",
+    IssuerExpired: "the issuer has expired; check the clock, or renew its certificate",
+    IssuerTooDeep:
+        "the issuer is further down than a path length above it allows; use an issuer higher up",
+    IssuerAllowsNoAuthority:
+        "the issuer's path length allows no authority below it; certify a signer, or use an \
+         issuer higher up",
+    PathLength: "the path length must be less than the issuer's; give a smaller one",
+    OutlivesIssuer: "the certificate would outlive its issuer; give a shorter lifetime",
+    SubjectLength: "CN, O and OU have at most 64 characters each; shorten the subject",
+    SubjectHasIssuerName: "the subject is the name of an issuer; give the key a name of its own",
+    SubjectHasIssuerKey: "the key to certify is an issuer's own; give the other party's public key",
+    SubjectOutsideConstraints:
+        "the issuer's name constraints do not allow this subject; end it with a name that they \
+         permit, and with none that they exclude",
+
     // The latency model.
     StepTime: "a step takes a time above 0",
     Link:

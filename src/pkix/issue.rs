@@ -1,25 +1,19 @@
 //! Signing X.509 certificates (RFC 9802 §7).
 
-use alloc::{string::String, vec, vec::Vec};
-use std::time::{Duration, SystemTime};
+use alloc::{string::String, vec::Vec};
+use std::time::Duration;
 
 use const_oid::db::rfc4519::COUNTRY_NAME;
 use der::asn1::{Ia5StringRef, PrintableStringRef, Utf8StringRef};
-use der::flagset::FlagSet;
-use der::{Encode, Tag, Tagged};
+use der::{Tag, Tagged};
 use signature::Keypair;
-use spki::{SignatureBitStringEncoding, SubjectPublicKeyInfoRef};
-use x509_cert::TbsCertificate;
+use spki::SignatureBitStringEncoding;
 use x509_cert::attr::AttributeTypeAndValue;
-use x509_cert::builder::{self, Builder, CertificateBuilder, profile::BuilderProfile};
-use x509_cert::ext::pkix::{
-    AuthorityKeyIdentifier, BasicConstraints, KeyUsage, KeyUsages, SubjectKeyIdentifier,
-};
-use x509_cert::ext::{Extension, ToExtension};
+use x509_cert::builder::{self, Builder};
+use x509_cert::ext::pkix::BasicConstraints;
 use x509_cert::name::Name;
-use x509_cert::serial_number::SerialNumber;
-use x509_cert::time::{Time, Validity};
 
+use super::template::{Template, key_id, validity_from_now};
 use super::{AsSigner, algorithm, key};
 use crate::error::{Error, Result, Rule};
 
@@ -58,7 +52,7 @@ pub fn sign_certificate<B: Builder>(
     builder.assemble(signature, &signer).map_err(unencodable)
 }
 
-fn unencodable(_: impl Into<builder::Error>) -> Error {
+pub(super) fn unencodable(_: impl Into<builder::Error>) -> Error {
     Rule::CertificateEncoding.into()
 }
 
@@ -77,13 +71,7 @@ pub struct SelfSigned {
 impl SelfSigned {
     /// For `subject`, a name of RFC 4514 such as `CN=Release key,O=Example`.
     pub fn new(subject: &str) -> Result<Self> {
-        let rule = Rule::SubjectSyntax;
-        let subject: Name =
-            tidy(subject).parse().ok().filter(|it: &Name| !it.is_empty()).ok_or(rule)?;
-        if !subject.iter().all(is_well_formed) {
-            return Err(Rule::SubjectPart.into());
-        }
-        Ok(Self { subject, lifetime: Duration::MAX, ca: false })
+        Ok(Self { subject: parse_subject(subject)?, lifetime: Duration::MAX, ca: false })
     }
 
     /// How long it is valid from when it is signed. By default, or if that is past the year 9999, it
@@ -99,29 +87,28 @@ impl SelfSigned {
 
     /// Spends an index, and returns the certificate as DER.
     pub fn sign(&self, signer: &mut impl AsSigner) -> Result<Vec<u8>> {
-        let mut serial = [0; 16];
-        getrandom::fill(&mut serial).map_err(|_| Error::Random)?;
-        let serial = SerialNumber::new(&serial).map_err(unencodable)?;
-
-        let now = SystemTime::now();
-        let start = certificate_time(now).ok_or(Rule::Clock)?;
-        let end =
-            now.checked_add(self.lifetime).and_then(certificate_time).unwrap_or(Time::INFINITY);
-
-        let subject = key::info(&signer.as_signer().verifying_key())?;
-        let profile = Profile { certificate: self };
-        let validity = Validity::new(start, end);
-        let builder =
-            CertificateBuilder::new(profile, serial, validity, subject).map_err(unencodable)?;
-        let certificate = sign_certificate(builder, signer)?;
-        certificate.to_der().map_err(unencodable)
+        let key = key::info(&signer.as_signer().verifying_key())?;
+        let template = Template {
+            issuer: &self.subject,
+            issuer_key_id: key_id(&key)?,
+            subject: &self.subject,
+            key: &key,
+            validity: validity_from_now(self.lifetime)?,
+            constraints: BasicConstraints { ca: self.ca, path_len_constraint: None },
+            other_extensions: Vec::new(),
+        };
+        template.sign(signer)
     }
 }
 
-/// `time` as a certificate holds it, if it is in the years 1970 to 9999.
-fn certificate_time(time: SystemTime) -> Option<Time> {
-    let since_1970 = time.duration_since(std::time::UNIX_EPOCH).ok()?;
-    der::DateTime::from_unix_duration(since_1970).ok().map(Time::from)
+/// Reads a name of RFC 4514, as people type it.
+pub(super) fn parse_subject(text: &str) -> Result<Name> {
+    let parsed = tidy(text).parse().ok();
+    let subject = parsed.filter(|it: &Name| !it.is_empty()).ok_or(Rule::SubjectSyntax)?;
+    if !subject.iter().all(is_well_formed) {
+        return Err(Rule::SubjectPart.into());
+    }
+    Ok(subject)
 }
 
 /// `name` without the spaces that people put around its commas. An escaped space stays.
@@ -161,39 +148,4 @@ fn is_well_formed(AttributeTypeAndValue { oid, value }: &AttributeTypeAndValue) 
     };
     let country = |text: &str| text.len() == 2 && text.bytes().all(|it| it.is_ascii_alphabetic());
     text.is_ok_and(|text| !text.is_empty() && (*oid != COUNTRY_NAME || country(text)))
-}
-
-/// Gives a builder the names and the extensions of a self-signed certificate.
-struct Profile<'a> {
-    certificate: &'a SelfSigned,
-}
-
-impl BuilderProfile for Profile<'_> {
-    fn get_issuer(&self, subject: &Name) -> Name {
-        subject.clone()
-    }
-
-    fn get_subject(&self) -> Name {
-        self.certificate.subject.clone()
-    }
-
-    fn build_extensions(
-        &self,
-        key: SubjectPublicKeyInfoRef<'_>,
-        _: SubjectPublicKeyInfoRef<'_>,
-        _: &TbsCertificate,
-    ) -> builder::Result<Vec<Extension>> {
-        let SelfSigned { subject, ca, .. } = self.certificate;
-        let mut usages = FlagSet::from(KeyUsages::DigitalSignature);
-        if *ca {
-            usages |= KeyUsages::KeyCertSign | KeyUsages::CRLSign;
-        }
-        let usage = KeyUsage(usages);
-        Ok(vec![
-            SubjectKeyIdentifier::try_from(key.clone())?.to_extension(subject, &[])?,
-            AuthorityKeyIdentifier::try_from(key)?.to_extension(subject, &[])?,
-            BasicConstraints { ca: *ca, path_len_constraint: None }.to_extension(subject, &[])?,
-            usage.to_extension(subject, &[])?,
-        ])
-    }
 }

@@ -13,6 +13,8 @@
 //! # Ok::<(), winterleaf::Error>(())
 //! ```
 //!
+//! A root certifies other keys, of any algorithm, with a `Certification`.
+//!
 //! Each signature made here spends an index, as any other does. The signer is a
 //! [`Signer`](crate::Signer) or a [`SharedSigner`](crate::SharedSigner): see [`AsSigner`].
 //! Signing needs `std`, and verifying only `alloc`.
@@ -43,12 +45,16 @@
 
 mod algorithm;
 mod certificate;
+#[cfg(feature = "std")]
+mod certification;
 pub mod cms;
 #[cfg(feature = "std")]
 mod issue;
 mod key;
 #[cfg(feature = "std")]
 mod signer;
+#[cfg(feature = "std")]
+mod template;
 mod traits;
 
 /// The certificate types that this module takes and gives, with their `der` and `spki`.
@@ -56,6 +62,8 @@ pub use x509_cert;
 
 pub use self::algorithm::supports_algorithm;
 pub use self::certificate::verify_certificate;
+#[cfg(feature = "std")]
+pub use self::certification::{Certification, Issuer};
 #[cfg(feature = "std")]
 pub use self::issue::{SelfSigned, sign_certificate};
 pub use self::key::{

@@ -6,7 +6,10 @@ mod audit;
 mod copies;
 mod foreign;
 mod forms;
+mod issuing;
+mod json;
 mod keys;
+mod log;
 mod operations;
 #[cfg(target_os = "linux")]
 mod owners;

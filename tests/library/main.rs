@@ -5,6 +5,8 @@ mod audit;
 mod boot;
 mod bulk;
 mod cache;
+#[cfg(feature = "pkix")]
+mod certification;
 mod counting;
 mod early_auth;
 #[cfg(feature = "encryption")]

@@ -181,3 +181,29 @@ fn an_import_loses_nothing_to_a_slow_disk_or_a_kill() {
     let all = unused.into_iter().chain(id.unused).flatten();
     assert_eq!((Vec::from_iter(all), id.unfinished_moves), (Vec::from_iter(0..1024), vec![]));
 }
+
+#[test]
+#[ignore = "needs WINTERLEAF_POSTGRES_BIN"]
+fn jobs_that_share_a_replica_each_get_a_whole_record() {
+    let cluster = prepared();
+    let records = |dir: &str| -> Vec<serde_json::Value> {
+        serde_json::from_str(&cluster.run(&format!("log --json {dir}")).unwrap()).unwrap()
+    };
+    std::thread::scope(|scope| {
+        for job in 0..8 {
+            let cluster = &cluster;
+            let line = format!("sign --key replica --output {job}.sig file");
+            scope.spawn(move || cluster.run(&line).unwrap());
+        }
+    });
+    let indices = records("replica").into_iter().map(|record| record["index"].as_u64().unwrap());
+    assert_eq!(HashSet::<u64>::from_iter(indices), HashSet::from_iter(0..8));
+
+    cluster.crash();
+    cluster.run("postgres resume --key release").unwrap();
+    cluster.run("postgres retire --all --key release").unwrap();
+    let [import, resume, retire] = &records("release")[..] else { panic!("three records") };
+    assert_eq!(import["indices"], serde_json::json!([[0, 400]]));
+    assert_eq!(resume["unused"], serde_json::json!([[8, 400]]));
+    assert_eq!(retire["given_up"], resume["unused"]);
+}

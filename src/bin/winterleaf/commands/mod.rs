@@ -49,7 +49,7 @@ pub enum Command {
     Inspect(inspect::Inspect),
     /// Write a public key as PEM, DER, raw bytes, hex, or a C or Rust array
     Export(export::Export),
-    /// Make a self-signed certificate, or check a certificate's signature
+    /// Make a self-signed certificate, certify another key, or check a certificate
     #[command(subcommand)]
     Certificate(certificate::Command),
     /// Move unused indices to a new key directory: a backup, or a move to another machine

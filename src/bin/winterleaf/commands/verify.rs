@@ -4,20 +4,20 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use const_oid::db::rfc5911::ID_DATA;
 use winterleaf::{SignatureInfo, VerifyingKey};
 
 use super::args::PublicKeyArgs;
 use super::queue::{Judged, Queue};
-use super::tally::Tally;
-use super::verdict::{check_set, compare, plain, valid};
+use super::receipts::check_apart_from_json;
+use super::tally::{Tally, Verified};
+use super::verdict::{check_set, compare, plain};
 use crate::failure::{Failure, Result};
 use crate::input::cms::{self, Cms};
 use crate::input::files::{self, is_standard};
 use crate::input::recognize;
 use crate::input::signature::{self, Signature};
 use crate::output::destination::{Form, Spared};
-use crate::terminal::{note, print};
+use crate::terminal::note;
 
 #[derive(Args)]
 pub struct Verify {
@@ -32,6 +32,9 @@ pub struct Verify {
     /// Where that content goes, if it is valid; - is standard output
     #[arg(long, value_name = "FILE", requires = "attached")]
     output: Option<PathBuf>,
+    /// Print JSON: the verdict of each file
+    #[arg(long)]
+    json: bool,
     /// The files that were signed; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -41,7 +44,8 @@ pub fn run(args: &Verify) -> Result<()> {
     let inputs = [&args.key.public_key].into_iter().chain(&args.files).chain(&args.signature);
     files::one_standard_input(inputs)?;
     if let [file] = &args.files[..] {
-        return one(args, &args.key.read()?, file);
+        let outcome = one(args, &args.key.read()?, file);
+        return Tally::new(args.json).only(file, outcome);
     }
     let reads_standard_input = args.files.iter().any(|file| is_standard(file));
     if args.signature.is_some() || args.output.is_some() || reads_standard_input {
@@ -54,7 +58,7 @@ pub fn run(args: &Verify) -> Result<()> {
 
 /// Gives each file its verdict, in their order, whatever the others get.
 fn many(args: &Verify, key: &VerifyingKey) -> Result<()> {
-    let mut tally = Tally::default();
+    let mut tally = Tally::new(args.json);
     let mut queue = Queue::new(key);
     for file in &args.files {
         let is_queued = !args.attached && queue.offer(&files::signature_path(file), file);
@@ -71,14 +75,14 @@ fn many(args: &Verify, key: &VerifyingKey) -> Result<()> {
 
 fn report_queued(args: &Verify, queue: &mut Queue<'_>, tally: &mut Tally) -> Result<()> {
     for Judged { file, signature_path, verdict } in queue.verify() {
-        let verdict = verdict.map(|info| Verified { info, form: String::new() });
-        tally.add(&file, report(args, &file, &signature_path, verdict))?;
+        let verdict = verdict.map(Verified::plain);
+        tally.add(&file, accept(args, &file, &signature_path, verdict))?;
     }
     Ok(())
 }
 
-/// Verifies one file in constant memory, and prints its line if it is valid.
-fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<()> {
+/// Verifies one file in constant memory.
+fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<Verified> {
     if args.attached {
         return attached(args, key, file);
     }
@@ -88,11 +92,11 @@ fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<()> {
         None => beside(file, key)?,
     };
     let verdict = check_signature(&path, key, message, file);
-    report(args, file, &path, verdict)
+    accept(args, file, &path, verdict)
 }
 
-/// Prints the line of `file` if the signature at `path` is valid, and of the set that was asked for.
-fn report(args: &Verify, file: &Path, path: &Path, verdict: Result<Verified>) -> Result<()> {
+/// Fails unless the signature at `path` is valid for `file`, and of the set that was asked for.
+fn accept(args: &Verify, file: &Path, path: &Path, verdict: Result<Verified>) -> Result<Verified> {
     let other = files::with_suffix(file, ".p7s");
     if verdict.is_err() && args.signature.is_none() && other != path && other.exists() {
         note(format_args!(
@@ -101,15 +105,9 @@ fn report(args: &Verify, file: &Path, path: &Path, verdict: Result<Verified>) ->
             other.display()
         ));
     }
-    let Verified { info, form } = verdict?;
-    check_set(args.key.scheme, info, path)?;
-    print(valid(file, &form, info))
-}
-
-struct Verified {
-    info: SignatureInfo,
-    /// What [`valid`] says of the signature's container.
-    form: String,
+    let verified = verdict?;
+    check_set(args.key.scheme, verified.info, path)?;
+    Ok(verified)
 }
 
 /// Verifies that the signature at `path` is for `file`, which is open as `message`.
@@ -122,11 +120,11 @@ fn check_signature(
     match signature::read(path, key, file)? {
         Signature::Plain(key, bytes) => {
             let info = plain(&key, &bytes, message, file, |it| it.finish())?;
-            Ok(Verified { info, form: String::new() })
+            Ok(Verified::plain(info))
         }
         Signature::Cms(cms) => {
             let info = with_file(&cms, path, key, message, file)?;
-            Ok(Verified { info, form: form(&cms) })
+            Ok(Verified::cms(info, &cms))
         }
     }
 }
@@ -177,21 +175,20 @@ fn with_file(
     Ok(info)
 }
 
-fn attached(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<()> {
+fn attached(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<Verified> {
     let cms = read_attached(file)?;
     let attached = cms.object.verify_attached(key).map_err(|it| cms.explain(key, it).at(file))?;
     check_set(args.key.scheme, attached.signature, file)?;
     warn_if_legacy(&cms);
-    let line = valid(file, &form(&cms), attached.signature);
-    let Some(path) = &args.output else { return print(line) };
+    let verified = Verified::cms(attached.signature, &cms);
+    let Some(path) = &args.output else { return Ok(verified) };
     let mut spared = Spared::inputs([file, &args.key.public_key]);
     let output = spared.output(path, attached.content.len(), Form::Binary)?;
-    output.write(attached.content)?;
-    if output.target().is_none() {
-        note(line);
-        return Ok(());
+    if args.json {
+        check_apart_from_json(&output)?;
     }
-    print(line)
+    output.write(attached.content)?;
+    Ok(Verified { content_went_to_a_stream: output.target().is_none(), ..verified })
 }
 
 fn read_attached(file: &Path) -> Result<Cms> {
@@ -208,12 +205,5 @@ fn read_attached(file: &Path) -> Result<Cms> {
 fn warn_if_legacy(cms: &Cms) {
     if cms.is_legacy {
         note("warning: this CMS has a legacy encoding, from before RFC 9708");
-    }
-}
-
-fn form(cms: &Cms) -> String {
-    match cms.object.content_type() {
-        ID_DATA => "CMS, ".into(),
-        other => format!("CMS of content type {other}, "),
     }
 }

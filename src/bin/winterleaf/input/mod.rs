@@ -14,3 +14,4 @@ pub mod public_key;
 pub mod raw_key;
 pub mod recognize;
 pub mod signature;
+pub mod subject_key;

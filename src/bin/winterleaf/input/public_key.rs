@@ -64,10 +64,14 @@ pub fn read_given(path: &Path, expected: Option<Expected>) -> Result<Given> {
         return Ok(Given { key, could_be_private: false });
     }
     let content = armor::read(path, "public key")?;
-    let key = parse(&content, expected).map_err(|failure| failure.at(path))?;
+    given(&content, expected).map_err(|failure| failure.at(path))
+}
+
+pub fn given(content: &Content, expected: Option<Expected>) -> Result<Given> {
+    let key = parse(content, expected)?;
     // Any random bytes of the right length are a raw key of a stateless set.
     let is_stateless = key.params().is_some_and(|params| params.is_stateless());
-    let is_raw = in_container(&content).is_none();
+    let is_raw = in_container(content).is_none();
     let could_be_private =
         is_raw && (is_stateless || private_key::could_be_caliptra(&content.bytes));
     Ok(Given { key, could_be_private })

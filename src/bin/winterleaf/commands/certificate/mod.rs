@@ -1,30 +1,29 @@
 //! `winterleaf certificate`.
 
-use std::path::{Path, PathBuf};
+mod issue;
+mod making;
+
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use der::Decode;
-use sha2::{Digest, Sha256};
 use winterleaf::pkix::{self, SelfSigned};
-use winterleaf::store::KeyInfo;
 use winterleaf::{SignatureInfo, VerifyingKey};
 
-use super::{receipts, verdict};
+use self::making::MakingArgs;
+use super::verdict;
 use crate::failure::{Failure, Result};
 use crate::framing::framed_like;
 use crate::input::certificate::{self, Saved, Signed};
 use crate::input::{files, legacy, mixed_levels, public_key};
-use crate::key::unlock::{self, SignerArgs};
-use crate::log::{self, Event, Name};
-use crate::output::destination::{Form, Spared};
-use crate::output::pem;
 use crate::terminal::{note, print};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Make a self-signed certificate, spending one index
     New(New),
+    /// Certify another public key, as a signer or a subordinate authority, spending one index
+    Issue(issue::Issue),
     /// Check a certificate's signature, and nothing else of it
     Verify(Verify),
 }
@@ -40,14 +39,8 @@ pub struct New {
     /// Let the key sign certificates and CRLs too
     #[arg(long)]
     ca: bool,
-    /// Write DER, not PEM
-    #[arg(long)]
-    der: bool,
-    /// Where the certificate goes; - is standard output
-    #[arg(long, value_name = "CERT")]
-    output: PathBuf,
     #[command(flatten)]
-    signer: SignerArgs,
+    making: MakingArgs,
 }
 
 #[derive(Args)]
@@ -69,47 +62,16 @@ pub struct Verify {
 pub fn run(command: &Command) -> Result<()> {
     match command {
         Command::New(args) => new(args),
+        Command::Issue(args) => issue::run(args),
         Command::Verify(args) => check(args),
     }
 }
 
 fn new(args: &New) -> Result<()> {
-    let lifetime = match args.days {
-        Some(days) => Duration::from_secs(86_400) * days,
-        None => Duration::MAX,
-    };
+    let lifetime = args.days.map_or(Duration::MAX, making::lifetime);
     let request = SelfSigned::new(&args.subject)?.ca(args.ca).valid_for(lifetime);
-    let info = args.signer.info()?;
-    // PEM takes less than twice the bytes.
-    let len = 2 * (info.params.signature_len() + 2 * args.subject.len() + 1024);
-    let mut spared =
-        Spared::inputs(&args.signer.passphrase.passphrase_file).and_key(&args.signer.key)?;
-    let form = if args.der { Form::Binary } else { Form::Text };
-    let output = spared.output(&args.output, len, form)?;
-    unlock::with_signer(&args.signer, &info, 1, |signer| {
-        output.check_open()?;
-        let der = request.sign(signer)?;
-        log::record(&args.signer.key, event(&der, &info, &args.output)?);
-        let bytes = if args.der { der } else { pem::certificate(&der)?.into() };
-        output.write(&bytes)?;
-        receipts::print_written(&output)
-    })
-}
-
-/// What the log says of the certificate `der`, which the key of `info` has just signed.
-fn event(der: &[u8], info: &KeyInfo, output: &Path) -> Result<Event> {
-    let unreadable = || Failure::new("the new certificate cannot be read; check its names");
-    let certificate = x509_cert::Certificate::from_der(der).map_err(|_| unreadable())?;
-    let fields = certificate.tbs_certificate();
-    let signed = Signed::parse(der).ok_or_else(unreadable)?;
-    Ok(Event::Certificate {
-        index: receipts::index_at_end(der, info),
-        subject: fields.subject().to_string(),
-        serial: hex::encode(fields.serial_number().as_bytes()),
-        sha256: hex::encode(Sha256::digest(signed.body)),
-        fingerprint: hex::encode(Sha256::digest(der)),
-        output: Name::absolute(output),
-    })
+    let info = args.making.signer.info()?;
+    args.making.make(&info, &[], 2 * args.subject.len(), |signer| request.sign(signer))
 }
 
 fn check(args: &Verify) -> Result<()> {

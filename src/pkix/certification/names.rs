@@ -1,0 +1,81 @@
+//! Comparing distinguished names as validators do (RFC 5280 §7.1).
+
+use alloc::{string::String, vec::Vec};
+
+use const_oid::ObjectIdentifier;
+use const_oid::db::rfc4519::{COMMON_NAME, ORGANIZATION_NAME, ORGANIZATIONAL_UNIT_NAME};
+use der::Any;
+use der::asn1::Ia5StringRef;
+use x509_cert::ext::pkix::NameConstraints;
+use x509_cert::ext::pkix::constraints::name::GeneralSubtree;
+use x509_cert::ext::pkix::name::{DirectoryString, GeneralName};
+use x509_cert::name::{Name, RelativeDistinguishedName};
+
+use crate::error::{Result, Rule};
+
+pub(super) fn are_same(first: &Name, second: &Name) -> bool {
+    folded(first) == folded(second)
+}
+
+/// Keeps the upper bounds of RFC 5280 Appendix A.1 on the parts that people make long.
+pub(super) fn check_lengths(name: &Name) -> Result<()> {
+    let bounded = [COMMON_NAME, ORGANIZATION_NAME, ORGANIZATIONAL_UNIT_NAME];
+    for part in name.iter().filter(|part| bounded.contains(&part.oid)) {
+        let text = text(&part.value).ok_or(Rule::SubjectPart)?;
+        if text.chars().count() > 64 {
+            return Err(Rule::SubjectLength.into());
+        }
+    }
+    Ok(())
+}
+
+/// Fails unless `subject` is in a permitted subtree, if there are any, and in no excluded one
+/// (RFC 5280 §4.2.1.10).
+pub(super) fn check_constraints(subject: &Name, constraints: &NameConstraints) -> Result<()> {
+    let subject = folded(subject);
+    let is_in_any = |subtrees: &[GeneralSubtree]| -> Result<bool> {
+        let mut is_inside = false;
+        for subtree in subtrees {
+            // Validators differ in whether they hold a common name to the limits on host names.
+            let GeneralName::DirectoryName(base) = &subtree.base else {
+                return Err(Rule::IssuerNameConstraintKind.into());
+            };
+            is_inside |= subject.starts_with(&folded(base));
+        }
+        Ok(is_inside)
+    };
+    let is_permitted = constraints.permitted_subtrees.as_deref().map_or(Ok(true), is_in_any)?;
+    let is_excluded = constraints.excluded_subtrees.as_deref().map_or(Ok(false), is_in_any)?;
+    if !is_permitted || is_excluded {
+        return Err(Rule::SubjectOutsideConstraints.into());
+    }
+    Ok(())
+}
+
+/// The attributes of one level of a name, in a form that is equal if they match.
+type Level = Vec<(ObjectIdentifier, Vec<u8>)>;
+
+/// The levels of `name`, from the most general down.
+fn folded(name: &Name) -> Vec<Level> {
+    name.iter_rdn().map(folded_level).collect()
+}
+
+fn folded_level(level: &RelativeDistinguishedName) -> Level {
+    let mut parts: Level = level.iter().map(|it| (it.oid, folded_value(&it.value))).collect();
+    parts.sort();
+    parts
+}
+
+/// The type of a string, its letter case and its runs of spaces do not count.
+fn folded_value(value: &Any) -> Vec<u8> {
+    let Some(text) = text(value) else { return value.value().into() };
+    let words: Vec<&str> = text.split_whitespace().collect();
+    words.join(" ").to_lowercase().into_bytes()
+}
+
+fn text(value: &Any) -> Option<String> {
+    match DirectoryString::try_from(value) {
+        Ok(string) => Some(string.value().into_owned()),
+        Err(_) => Ia5StringRef::try_from(value).ok().map(|string| string.as_str().into()),
+    }
+}
