@@ -55,7 +55,7 @@ fn each_form_of_a_key_gives_the_same_certified_key() {
 
     // Only the form of an RSA key is looked at, so any odd number will do as its modulus.
     let numbers =
-        [der::asn1::Uint::new(&[0xc1; 256]).unwrap(), der::asn1::Uint::new(&[3]).unwrap()];
+        vec![der::asn1::Uint::new(&[0xc1; 256]).unwrap(), der::asn1::Uint::new(&[3]).unwrap()];
     let pkcs1 = numbers.to_der().unwrap();
     shell.write("rsa.pem", encode_string("RSA PUBLIC KEY", LineEnding::CRLF, &pkcs1).unwrap());
     shell.ok(&format!("{ISSUE} --public-key rsa.pem --subject CN=A --output a.crt"));

@@ -272,7 +272,7 @@ fn name_constraints_are_kept() {
 #[test]
 fn a_key_must_sign_and_have_the_form_of_its_algorithm() {
     let rsa = |parameters, modulus: &[u8]| {
-        let numbers = [Uint::new(modulus).unwrap(), Uint::new(&[1, 0, 1]).unwrap()];
+        let numbers = vec![Uint::new(modulus).unwrap(), Uint::new(&[1, 0, 1]).unwrap()];
         key(rfc5912::RSA_ENCRYPTION, parameters, &numbers.to_der().unwrap())
     };
     let ec = |curve: ObjectIdentifier, form: u8, len: usize| {

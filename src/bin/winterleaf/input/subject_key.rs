@@ -59,7 +59,8 @@ fn key_info(content: &Content) -> Option<SubjectPublicKeyInfo> {
         return Some(request.info.public_key);
     }
     // PKCS #1 has only the two numbers. Their count is checked, as a private key has more.
-    if content.label() == "RSA PUBLIC KEY" && <[UintRef<'_>; 2]>::from_der(bytes).is_ok() {
+    let is_two_numbers = Vec::<UintRef<'_>>::from_der(bytes).is_ok_and(|it| it.len() == 2);
+    if content.label() == "RSA PUBLIC KEY" && is_two_numbers {
         return Some(SubjectPublicKeyInfo {
             algorithm: AlgorithmIdentifier { oid: RSA_ENCRYPTION, parameters: Some(Any::null()) },
             subject_public_key: BitString::from_bytes(bytes).ok()?,
