@@ -67,6 +67,23 @@ fn each_form_of_signature_is_recorded_with_its_index_and_digest() {
 }
 
 #[test]
+fn a_signature_of_a_digest_is_recorded_with_that_and_with_its_file() {
+    let shell = Shell::with_key(SMALL);
+    let content = shell.read("a");
+    let sha384 = hex::encode(sha2::Sha384::digest(&content));
+    shell.write("a.sha384", format!("{sha384}  a\n"));
+    shell.ok("sign --key key --prehash sha384 --hex a");
+    shell.ok("sign --key key --hex-digest --bare a.sha384");
+    let filter = format!("--sha256 {sha384} key");
+    assert_eq!(column(&shell, &filter, "index"), json!([0, 1]));
+    assert_eq!(column(&shell, &filter, "digest"), json!([sha384, sha384]));
+    let files = json!([sha256(&content), sha256(&shell.read("a.sha384"))]);
+    assert_eq!(column(&shell, &filter, "sha256"), files);
+    shell.says("log --index 0 key", 0, &["sign digest", &format!("signed {sha384}")]);
+    shell.says("verify --json --public-key key --prehash sha384 a", 0, &[r#""valid":true"#]);
+}
+
+#[test]
 fn a_record_has_the_time_of_signing() {
     let now = || der::DateTime::from_system_time(std::time::SystemTime::now()).unwrap();
     let shell = Shell::with_key("XMSSMT-SHA2_20/4_256");
@@ -171,7 +188,7 @@ fn filters_pick_their_records() {
         (&prefix, &[1]),
         ("--until 2030-01-02", &[0, 1]),
         ("--until 2030-01-02T11:59:59Z", &[0]),
-        ("--since 2030-01-11T12:00:00Z", &[10, 11]),
+        ("--since 2030-01-11T12:00:00Z", &[10, 11, 12]),
         ("--since 2030-01-03 --index 0..34", &[2]),
     ] {
         let expected = Vec::from_iter(lines.iter().map(|&line| all[line].clone()));

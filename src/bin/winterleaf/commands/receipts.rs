@@ -49,6 +49,7 @@ impl<'a> Receipts<'a> {
             index: index_at_end(signature, self.info),
             file: Name::absolute(message.path()),
             sha256: hex::encode(message.sha256()),
+            digest: message.signed_digest().map(hex::encode),
             form: self.form,
             output: Name::absolute(output.path()),
         });

@@ -7,15 +7,18 @@ use clap::Args;
 use winterleaf::{SignatureInfo, VerifyingKey};
 
 use super::args::PublicKeyArgs;
+use super::forms::Forms;
 use super::queue::{Judged, Queue};
 use super::receipts::check_apart_from_json;
 use super::tally::{Tally, Verified};
-use super::verdict::{check_set, compare, plain};
+use super::verdict::{check_set, compare};
 use crate::failure::{Failure, Result};
 use crate::input::cms::{self, Cms};
+use crate::input::digest::DigestArgs;
 use crate::input::files::{self, is_standard};
 use crate::input::recognize;
 use crate::input::signature::{self, Signature};
+use crate::key::target::TargetArgs;
 use crate::output::destination::{Form, Spared};
 use crate::terminal::note;
 
@@ -26,6 +29,10 @@ pub struct Verify {
     /// The signature, plain or CMS, as binary, hex, base64, PEM or an array [default: FILE.sig, or FILE.p7s]
     #[arg(long, value_name = "SIG")]
     signature: Option<PathBuf>,
+    #[command(flatten)]
+    digest: DigestArgs,
+    #[command(flatten)]
+    target: TargetArgs,
     /// FILE is CMS that holds what was signed
     #[arg(long, conflicts_with = "signature")]
     attached: bool,
@@ -44,7 +51,7 @@ pub fn run(args: &Verify) -> Result<()> {
     let inputs = [&args.key.public_key].into_iter().chain(&args.files).chain(&args.signature);
     files::one_standard_input(inputs)?;
     if let [file] = &args.files[..] {
-        let outcome = one(args, &args.key.read()?, file);
+        let outcome = one(args, &trusted(args)?, file);
         return Tally::new(args.json).only(file, outcome);
     }
     let reads_standard_input = args.files.iter().any(|file| is_standard(file));
@@ -53,20 +60,36 @@ pub fn run(args: &Verify) -> Result<()> {
             "--signature, --output and - go with one FILE only; verify the files one by one",
         ));
     }
-    many(args, &args.key.read()?)
+    many(args, &trusted(args)?)
+}
+
+/// The key, and the forms in which its signatures are to be.
+struct Trusted {
+    key: VerifyingKey,
+    forms: Forms,
+}
+
+fn trusted(args: &Verify) -> Result<Trusted> {
+    let key = args.key.read()?;
+    let forms = Forms::new(args.target.for_key(&args.key.public_key, &key)?, &args.digest)?;
+    if args.attached {
+        forms.check_cms()?;
+    }
+    Ok(Trusted { key, forms })
 }
 
 /// Gives each file its verdict, in their order, whatever the others get.
-fn many(args: &Verify, key: &VerifyingKey) -> Result<()> {
+fn many(args: &Verify, trusted: &Trusted) -> Result<()> {
     let mut tally = Tally::new(args.json);
-    let mut queue = Queue::new(key);
+    let mut queue = Queue::new(&trusted.key);
+    let may_queue = !args.attached && trusted.forms.is_default();
     for file in &args.files {
-        let is_queued = !args.attached && queue.offer(&files::signature_path(file), file);
+        let is_queued = may_queue && queue.offer(&files::signature_path(file), file);
         if !is_queued || queue.is_full() {
             report_queued(args, &mut queue, &mut tally)?;
         }
         if !is_queued {
-            tally.add(file, one(args, key, file))?;
+            tally.add(file, one(args, trusted, file))?;
         }
     }
     report_queued(args, &mut queue, &mut tally)?;
@@ -82,7 +105,8 @@ fn report_queued(args: &Verify, queue: &mut Queue<'_>, tally: &mut Tally) -> Res
 }
 
 /// Verifies one file in constant memory.
-fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<Verified> {
+fn one(args: &Verify, trusted: &Trusted, file: &PathBuf) -> Result<Verified> {
+    let key = &trusted.key;
     if args.attached {
         return attached(args, key, file);
     }
@@ -91,7 +115,7 @@ fn one(args: &Verify, key: &VerifyingKey, file: &PathBuf) -> Result<Verified> {
         Some(path) => path.clone(),
         None => beside(file, key)?,
     };
-    let verdict = check_signature(&path, key, message, file);
+    let verdict = check_signature(&path, trusted, message, file);
     accept(args, file, &path, verdict)
 }
 
@@ -113,16 +137,17 @@ fn accept(args: &Verify, file: &Path, path: &Path, verdict: Result<Verified>) ->
 /// Verifies that the signature at `path` is for `file`, which is open as `message`.
 fn check_signature(
     path: &Path,
-    key: &VerifyingKey,
+    Trusted { key, forms }: &Trusted,
     message: impl Read,
     file: &Path,
 ) -> Result<Verified> {
     match signature::read(path, key, file)? {
         Signature::Plain(key, bytes) => {
-            let info = plain(&key, &bytes, message, file, |it| it.finish())?;
+            let info = forms.verify(&key, &bytes, path, message, file)?;
             Ok(Verified::plain(info))
         }
         Signature::Cms(cms) => {
+            forms.check_cms().map_err(|failure| failure.at(path))?;
             let info = with_file(&cms, path, key, message, file)?;
             Ok(Verified::cms(info, &cms))
         }

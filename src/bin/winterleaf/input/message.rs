@@ -6,6 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use super::digest::Reading;
 use super::files;
 use crate::failure::{Failure, Result};
 
@@ -16,6 +17,8 @@ pub struct Message<'a> {
     opened: Option<Opened>,
     /// It has taken the bytes that the latest reading gave out.
     hash: Sha256,
+    /// What [`Self::digest`] gave.
+    digest: Option<Vec<u8>>,
 }
 
 /// A regular file as it was when it was opened.
@@ -39,15 +42,15 @@ impl<'a> Message<'a> {
             }
             _ => None,
         };
-        Ok(Self { path, file, opened, hash: Sha256::new() })
+        Ok(Self { path, file, opened, hash: Sha256::new(), digest: None })
     }
 
     pub fn path(&self) -> &'a Path {
         self.path
     }
 
-    /// The digest of what the latest reading gave out. Once it has been signed, those are the very
-    /// bytes of the signature, whatever has become of the file.
+    /// The digest of what the latest reading gave out. After signing, those are the very bytes
+    /// that the signature was made from, whatever has become of the file since.
     pub fn sha256(&self) -> [u8; 32] {
         self.hash.clone().finalize().into()
     }
@@ -55,6 +58,21 @@ impl<'a> Message<'a> {
     /// Whether it can be read again.
     pub fn is_regular(&self) -> bool {
         self.opened.is_some()
+    }
+
+    /// What `reading` has signed in its place, if that is not all of it.
+    pub fn digest(&mut self, reading: Reading) -> Result<Option<Vec<u8>>> {
+        if reading.is_whole_file() {
+            return Ok(None);
+        }
+        let path = self.path;
+        self.digest = self.read_unchanged(|input| reading.digest(input, path))?;
+        Ok(self.digest.clone())
+    }
+
+    /// The digest that has been signed in its place, if one has.
+    pub fn signed_digest(&self) -> Option<&[u8]> {
+        self.digest.as_deref()
     }
 
     /// Feeds all of it to `sink`, in constant memory.

@@ -34,6 +34,9 @@ pub enum Event {
         index: Option<u64>,
         file: Name,
         sha256: String,
+        /// What was signed in place of the file: a digest of it, or the one that it holds.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        digest: Option<String>,
         form: Form,
         output: Name,
     },

@@ -18,7 +18,7 @@ pub struct Filter {
     /// Only signatures of a file, or in a file, whose path ends in this
     #[arg(long, value_name = "NAME", value_parser = PathBufValueParser::new().map(WantedFile::new))]
     file: Option<WantedFile>,
-    /// Only signatures of content whose SHA-256 starts with these digits
+    /// Only signatures of content whose SHA-256, or the digest signed for it, starts with these digits
     #[arg(long, value_name = "HEX", value_parser = digest_prefix)]
     sha256: Option<String>,
     /// Only from this time on, in UTC: 2030-01-31 or 2030-01-31T12:00:00Z
@@ -48,7 +48,7 @@ fn digest_prefix(text: &str) -> Parsed<String> {
     // OpenSSL and keytool show a fingerprint in upper case, with colons.
     let digits = text.trim().replace(':', "").to_ascii_lowercase();
     let is_hex = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    if is_hex && (1..=64).contains(&digits.len()) {
+    if is_hex && (1..=128).contains(&digits.len()) {
         return Ok(digits);
     }
     Err("give the 64 hex digits of a SHA-256, or the first few of them")
@@ -127,7 +127,9 @@ fn takes_any_of(event: &Event, wanted: &RangeInclusive<u64>) -> bool {
 
 fn has_digest(event: &Event, prefix: &str) -> bool {
     match event {
-        Event::Sign { sha256, .. } => sha256.starts_with(prefix),
+        Event::Sign { sha256, digest, .. } => {
+            sha256.starts_with(prefix) || digest.as_ref().is_some_and(|it| it.starts_with(prefix))
+        }
         Event::Certificate { sha256, fingerprint, .. } => {
             sha256.starts_with(prefix) || fingerprint.starts_with(prefix)
         }

@@ -12,12 +12,15 @@ pub fn line(record: &Record) -> String {
 fn describe(event: &Event) -> (&'static str, String) {
     let list = |indices: &Indices| ranges(&indices.ranges());
     match event {
-        Event::Sign { index, file, sha256, form, .. } => {
+        Event::Sign { index, file, sha256, digest, form, .. } => {
             let name = match form {
+                Form::Plain if digest.is_some() => "sign digest",
                 Form::Plain => "sign",
                 Form::Cms | Form::CmsAttached => "sign CMS",
             };
-            (name, format!("{}  {sha256}  {file}", index_column(*index)))
+            let other_digest = digest.as_ref().filter(|digest| *digest != sha256);
+            let signed = other_digest.map(|it| format!("signed {it}  ")).unwrap_or_default();
+            (name, format!("{}  {sha256}  {signed}{file}", index_column(*index)))
         }
         Event::Certificate { index, subject, serial, sha256, .. } => {
             let index = index_column(*index);
