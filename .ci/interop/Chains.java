@@ -148,7 +148,7 @@ public class Chains {
         issue(2, "cross", "rsa.der", "refused.crt", "CN=Deep,O=Example --ca --issuer classical.crt");
     }
 
-    /** The JDK has neither XMSS nor the other hashes of LMS. */
+    /** The JDK verifies none of these. It passes over a subject's XMSS key, but cannot read such an LMS key. */
     static void otherRoots() throws Exception {
         for (String params : List.of("LMS_SHAKE_M24_H5_W4", "XMSS-SHA2_10_256", "XMSSMT-SHA2_20/4_256")) {
             String root = params.replace('/', '-');
@@ -158,7 +158,7 @@ public class Chains {
             // The first root has the same name and another key.
             expect(false, root + "-leaf.crt", "root.crt");
             issue(0, "root", root, root + "-signer.crt", "CN=Signer");
-            expect(true, root + "-signer.crt", "root.crt");
+            CASES.add(new Case(true, 0, params.startsWith("XMSS"), List.of(root + "-signer.crt", "root.crt")));
         }
     }
 

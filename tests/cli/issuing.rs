@@ -62,6 +62,11 @@ fn each_form_of_a_key_gives_the_same_certified_key() {
     let info = SubjectPublicKeyInfo::from_der(&certified_key(&shell, "a.crt")).unwrap();
     assert_eq!(info.algorithm.oid.to_string(), "1.2.840.113549.1.1.1");
     assert_eq!(info.subject_public_key.raw_bytes(), pkcs1);
+
+    shell.write("rsa.der", pkcs1);
+    let issue = format!("{ISSUE} --subject CN=A --output a.crt --public-key");
+    shell.fails(&format!("{issue} rsa.der"), 2, "-RSAPublicKey_in");
+    shell.fails(&format!("{issue} rsa.pem --scheme lms"), 2, "leave out --scheme");
 }
 
 #[test]

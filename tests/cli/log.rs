@@ -141,6 +141,7 @@ fn splits_activations_and_recoveries_are_recorded() {
     shell.copy("key", "backup");
     shell.ok("sign --key key a b");
     shell.ok("recover backup");
+    std::fs::remove_dir_all(shell.path("state")).unwrap();
     shell.ok("recover --assume-unused 10..20 backup");
     assert_eq!(column(&shell, "backup", "given_up"), json!([[[0, 2]], [[2, 10], [20, 24]]]));
     assert_eq!(column(&shell, "backup", "assumed"), json!([false, true]));

@@ -29,10 +29,21 @@ fn parse(mut content: Content, expected: Option<Expected>) -> Result<Vec<u8>> {
     if let Some(info) = key_info(&content) {
         let der = info.to_der().map_err(Failure::new)?;
         let oid = info.algorithm.oid;
-        if expected.is_none() && !pkix::supports_algorithm(oid) && !legacy::knows(oid) {
-            return Ok(der);
+        if !pkix::supports_algorithm(oid) && !legacy::knows(oid) {
+            return match expected {
+                None => Ok(der),
+                Some(_) => {
+                    Err(Failure::new("this key is of another algorithm; leave out --scheme"))
+                }
+            };
         }
         content = Content::binary(der);
+    } else if content.label().is_empty() && could_be_pkcs1(&content.bytes) {
+        // Diffie-Hellman parameters have the same form, so this is not taken on a guess.
+        return Err(Failure::new(
+            "this does not name its algorithm; if it is an RSA key, convert it with \
+             `openssl rsa -RSAPublicKey_in -inform DER -pubout`",
+        ));
     }
     // This also converts a legacy encoding, and says what a wrong file is.
     hash_based(public_key::given(&content, expected)?)
@@ -58,13 +69,18 @@ fn key_info(content: &Content) -> Option<SubjectPublicKeyInfo> {
         note("Only the request's key is used. Its signature is not checked.");
         return Some(request.info.public_key);
     }
-    // PKCS #1 has only the two numbers. Their count is checked, as a private key has more.
-    let is_two_numbers = Vec::<UintRef<'_>>::from_der(bytes).is_ok_and(|it| it.len() == 2);
-    if content.label() == "RSA PUBLIC KEY" && is_two_numbers {
+    if content.label() == "RSA PUBLIC KEY" && could_be_pkcs1(bytes) {
         return Some(SubjectPublicKeyInfo {
             algorithm: AlgorithmIdentifier { oid: RSA_ENCRYPTION, parameters: Some(Any::null()) },
             subject_public_key: BitString::from_bytes(bytes).ok()?,
         });
     }
     SubjectPublicKeyInfo::from_der(bytes).ok()
+}
+
+/// Whether `bytes` are a long number and a shorter one, as an RSA public key is (RFC 8017 Appendix
+/// A.1.1). A private key has more numbers, and those of an ECDSA signature have one size.
+fn could_be_pkcs1(bytes: &[u8]) -> bool {
+    let numbers = Vec::<UintRef<'_>>::from_der(bytes).unwrap_or_default();
+    matches!(numbers[..], [modulus, exponent] if modulus.as_bytes().len() > 2 * exponent.as_bytes().len())
 }
