@@ -346,21 +346,23 @@ mod linux {
 
     #[test]
     #[ignore = "needs strace"]
-    fn the_record_is_durable_before_the_signature_is_written() {
+    fn the_record_is_durable_before_the_signature_is_released() {
         let shell = Shell::with_key(SMALL);
-        for command in
-            ["sign --key key --output - a", "certificate new --key key --subject CN=A --output -"]
-        {
-            let calls = "write,fdatasync";
-            shell.script(&format!("strace -y -o trace -e trace={calls} '{BINARY}' {command} >out"));
+        let strace = format!("strace -y -o trace -e trace=write,fdatasync,linkat '{BINARY}'");
+        for (command, release) in [
+            ("sign --key key a", "/a.sig\""),
+            ("sign --key key --output - a", "write(1<"),
+            ("certificate new --key key --subject CN=A --output crt", "/crt\""),
+        ] {
+            shell.script(&format!("{strace} {command} >out"));
             let trace = String::from_utf8(shell.read("trace")).unwrap();
-            let first = |call: &str, file: &str| {
-                let is_it = |line: &str| line.starts_with(call) && line.contains(file);
-                trace.lines().position(is_it).expect(&trace)
+            let first = |parts: &[&str]| {
+                let has_all = |line: &str| parts.iter().all(|part| line.contains(part));
+                trace.lines().position(has_all).expect(&trace)
             };
-            let steps =
-                [first("write", "/log>"), first("fdatasync", "/log>"), first("write(1<", "/out>")];
-            assert!(steps.is_sorted(), "{trace}");
+            let written = first(&["write(", "/log>"]);
+            let synced = first(&["fdatasync(", "/log>"]);
+            assert!(written < synced && synced < first(&[release]), "{trace}");
         }
     }
 }

@@ -38,7 +38,7 @@ impl<'a> Receipts<'a> {
         Self { info, form, log: Log::of(dir), json: json.then(JsonList::default), reported: Ok(()) }
     }
 
-    /// Records that `message` got `signature`, and only then writes that to `output`.
+    /// Records that `message` got `signature`, and only then releases that to `output`.
     pub fn release(
         &mut self,
         message: &Message<'_>,
@@ -53,8 +53,8 @@ impl<'a> Receipts<'a> {
             form: self.form,
             output: Name::absolute(output.path()),
         });
-        let logged = self.log.append(&record);
-        output.write(signature)?;
+        let mut logged = false;
+        output.write_announced(signature, || logged = self.log.append(&record))?;
         let printed = match &mut self.json {
             Some(json) => {
                 json.push(&Receipt { record, params: self.info.params.to_string(), logged })

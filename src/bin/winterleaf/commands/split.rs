@@ -44,6 +44,8 @@ fn record_split(source: &Path, new: &Path, target: &KeyInfo) {
 
 /// Returns how many indices the source has left.
 fn report_split(Split { source, new }: &Split, before: &KeyInfo) -> Result<u64> {
+    // This goes first, so that the log cannot take its room. The move is recorded even if it fails.
+    let published = public_pem::write(new);
     let target = KeyDir::new(new)?.info()?;
     let after = KeyDir::new(&source.key)?.info()?;
     let had_finished =
@@ -52,7 +54,7 @@ fn report_split(Split { source, new }: &Split, before: &KeyInfo) -> Result<u64> 
     if !had_finished || !log::path(new).exists() {
         record_split(&source.key, new, &target);
     }
-    public_pem::write(new)?;
+    published?;
     if had_finished {
         note("This split had finished already. Nothing more is moved; its result was:");
     } else if !source.wants_all() && source.count(before.remaining) != target.remaining {

@@ -17,6 +17,8 @@ pub struct Log<'a> {
 impl<'a> Log<'a> {
     /// The log of the key directory `dir`. Its first record makes the file.
     pub fn of(dir: &'a Path) -> Self {
+        #[cfg(unix)]
+        unix::survive_the_limit_on_files();
         Self { dir, has_warned: false }
     }
 
@@ -74,7 +76,7 @@ fn open(dir: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     options.read(true).append(true);
     #[cfg(unix)]
-    unix::prepare(&mut options)?;
+    unix::restrict(&mut options);
     match options.clone().create_new(true).open(&path) {
         Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => options.open(&path),
         Err(cause) => Err(cause),
@@ -89,19 +91,21 @@ fn open(dir: &Path) -> io::Result<File> {
 #[cfg(unix)]
 mod unix {
     use std::fs::{File, OpenOptions, Permissions};
-    use std::io;
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
     use std::path::Path;
 
     use nix::fcntl::OFlag;
     use nix::sys::signal::{SigSet, Signal};
 
-    pub fn prepare(options: &mut OpenOptions) -> io::Result<()> {
+    pub fn restrict(options: &mut OpenOptions) {
         // These hold even if the file is replaced after it was found to be a regular one.
         options.mode(0o600).custom_flags((OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK).bits());
-        // A write to a log that has outgrown `ulimit -f` would end the process, with an index spent.
-        // While the signal is blocked the write just fails, and unblocking would deliver it.
-        Ok(SigSet::from(Signal::SIGXFSZ).thread_block()?)
+    }
+
+    /// A write to a log that has outgrown `ulimit -f` would end the process, with an index spent.
+    /// While the signal is blocked, the write just fails. It stays so, as unblocking would deliver it.
+    pub fn survive_the_limit_on_files() {
+        let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
     }
 
     /// Opens a new log to whoever may use the ledger, and makes its name durable. Some file systems

@@ -176,12 +176,24 @@ impl Output {
     }
 
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        self.write_announced(bytes, || ())
+    }
+
+    /// Calls `announce` just before the result is released. A file has taken its room by then, so on
+    /// a disk that is nearly full, what `announce` writes cannot cost the result.
+    pub fn write_announced(&self, bytes: &[u8], announce: impl FnOnce()) -> Result<()> {
         let line = (self.form == Form::Hex).then(|| hex::encode(bytes) + "\n");
         let bytes = line.as_ref().map_or(bytes, String::as_bytes);
         let written = match &self.place {
-            Place::Standard => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-            Place::Special(file) => Write::write_all(&mut &*file, bytes),
-            Place::File(target) => whole_file::write(target, bytes),
+            Place::Standard => {
+                announce();
+                io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())
+            }
+            Place::Special(file) => {
+                announce();
+                Write::write_all(&mut &*file, bytes)
+            }
+            Place::File(target) => whole_file::write_announced(target, bytes, announce),
         };
         written.map_err(Failure::io("write", &self.path))
     }

@@ -9,10 +9,19 @@ use tempfile::NamedTempFile;
 
 /// Replaces `target`, or a link of that name, with a file that holds `bytes`.
 pub fn write(target: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_announced(target, bytes, || ())
+}
+
+/// Like [`write`], and calls `announce` when the file has its room on the disk but not yet its name.
+pub fn write_announced(target: &Path, bytes: &[u8], announce: impl FnOnce()) -> io::Result<()> {
     let _signals = HeldSignals::hold()?;
+    // If the first way fails half-way the second is tried, and that must not announce again.
+    let mut announce = Some(announce);
+    let mut announce_once = || announce.take().map(|announce| announce());
     #[cfg(target_os = "linux")]
     if let Ok(file) = unnamed::create(parent(target)) {
         write_durably(&file, bytes)?;
+        announce_once();
         if unnamed::link(&file, target).is_ok() {
             return Ok(());
         }
@@ -24,6 +33,7 @@ pub fn write(target: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let named = beside(target, |name| File::create_new(name))?;
     write_durably(named.as_file(), bytes)?;
+    announce_once();
     named.persist(target)?;
     Ok(())
 }

@@ -25,9 +25,6 @@ pub struct Issue {
     /// For a raw hash-based KEY: its scheme (lms, hss, xmss, xmssmt), or the name of its set
     #[arg(long, value_name = "SCHEME")]
     scheme: Option<Expected>,
-    /// Whose key that is, such as "CN=Release key,O=Example"
-    #[arg(long, value_name = "NAME")]
-    subject: String,
     /// How long it is valid [default: until its issuer expires]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     days: Option<u32>,
@@ -61,13 +58,13 @@ pub fn run(args: &Issue) -> Result<()> {
     certification.check(&issuer).map_err(explain)?;
 
     let longest = chain.iter().map(|saved| saved.content.bytes.len()).max().unwrap_or(0);
-    let fields_len = longest + key.len() + 2 * args.subject.len();
-    args.making.make(&info, &inputs, fields_len, |signer| certification.sign(&issuer, signer))
+    let other_len = longest + key.len();
+    args.making.make(&info, &inputs, other_len, |signer| certification.sign(&issuer, signer))
 }
 
 fn certification(args: &Issue, key: &[u8]) -> Result<Certification> {
     let mut certification =
-        Certification::new(&args.subject, key).map_err(|error| match error {
+        Certification::new(&args.making.subject, key).map_err(|error| match error {
             Error::Key(_) => Failure::about(&args.public_key)(error),
             _ => error.into(),
         })?;

@@ -14,12 +14,15 @@ use crate::commands::receipts;
 use crate::failure::{Failure, Result};
 use crate::input::certificate::Signed;
 use crate::key::unlock::{self, SignerArgs};
-use crate::log::{self, Event, Name};
+use crate::log::{Event, Log, Name, Record};
 use crate::output::destination::{Form, Spared};
 use crate::output::pem;
 
 #[derive(Args)]
 pub struct MakingArgs {
+    /// Whose key is certified, such as "CN=Release key,O=Example"
+    #[arg(long, value_name = "NAME")]
+    pub subject: String,
     /// Write DER, not PEM
     #[arg(long)]
     der: bool,
@@ -33,26 +36,30 @@ pub struct MakingArgs {
 impl MakingArgs {
     /// Writes the certificate that `sign` makes with the key of `info`, but over none of `inputs`.
     ///
-    /// `fields_len` is an upper bound on the bytes of its names and of any key but the signer's.
+    /// `other_len` is an upper bound on the bytes of another issuer's name and another subject's key.
     pub fn make(
         &self,
         info: &KeyInfo,
         inputs: &[&PathBuf],
-        fields_len: usize,
+        other_len: usize,
         sign: impl FnOnce(&mut Signer) -> winterleaf::Result<Vec<u8>>,
     ) -> Result<()> {
+        let fields_len = 2 * self.subject.len() + other_len + 1024;
         // PEM takes less than twice the bytes.
-        let len = 2 * (info.params.signature_len() + fields_len + 1024);
+        let len = 2 * (info.params.signature_len() + fields_len);
         let inputs = inputs.iter().copied().chain(&self.signer.passphrase.passphrase_file);
         let mut spared = Spared::inputs(inputs).and_key(&self.signer.key)?;
         let form = if self.der { Form::Binary } else { Form::Text };
         let output = spared.output(&self.output, len, form)?;
+        let mut log = Log::of(&self.signer.key);
         unlock::with_signer(&self.signer, info, 1, |signer| {
             output.check_open()?;
             let der = sign(signer)?;
-            log::record(&self.signer.key, event(&der, info, &self.output)?);
+            let record = Record::now(event(&der, info, &self.output)?);
             let bytes = if self.der { der } else { pem::certificate(&der)?.into() };
-            output.write(&bytes)?;
+            output.write_announced(&bytes, || {
+                log.append(&record);
+            })?;
             receipts::print_written(&output)
         })
     }

@@ -30,9 +30,6 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct New {
-    /// Whose key it is, such as "CN=Release key,O=Example"
-    #[arg(long, value_name = "NAME")]
-    subject: String,
     /// How long it is valid [default: no expiry]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     days: Option<u32>,
@@ -69,9 +66,9 @@ pub fn run(command: &Command) -> Result<()> {
 
 fn new(args: &New) -> Result<()> {
     let lifetime = args.days.map_or(Duration::MAX, making::lifetime);
-    let request = SelfSigned::new(&args.subject)?.ca(args.ca).valid_for(lifetime);
+    let request = SelfSigned::new(&args.making.subject)?.ca(args.ca).valid_for(lifetime);
     let info = args.making.signer.info()?;
-    args.making.make(&info, &[], 2 * args.subject.len(), |signer| request.sign(signer))
+    args.making.make(&info, &[], 0, |signer| request.sign(signer))
 }
 
 fn check(args: &Verify) -> Result<()> {

@@ -49,7 +49,9 @@ pub fn run(args: &ShowLog) -> Result<()> {
         None => print(text::line(record)),
     });
     if !is_directory && counts.as_ref().is_ok_and(Counts::is_no_log) {
-        return Err(Failure::new("this has no record of a log; give a key's directory").at(&path));
+        let cause = "this has no record of a log whose checksum holds; give a key's directory, or \
+                     its log as it was written";
+        return Err(Failure::new(cause).at(&path));
     }
     json.map_or(Ok(()), JsonList::finish)?;
     counts?.report(&path, &args.filter);
