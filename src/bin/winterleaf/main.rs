@@ -15,6 +15,8 @@ mod input;
 
 mod output;
 
+mod log;
+
 mod key;
 
 mod commands;

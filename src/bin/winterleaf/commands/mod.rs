@@ -9,6 +9,7 @@ mod forms;
 mod info;
 mod inspect;
 mod keygen;
+mod log;
 mod manual;
 mod params;
 mod passphrase;
@@ -16,6 +17,7 @@ mod plan;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod queue;
+mod receipts;
 mod recover;
 mod sign;
 mod split;
@@ -42,11 +44,13 @@ pub enum Command {
     Verify(verify::Verify),
     /// Show a key's parameters and how many signatures are left
     Info(info::Info),
+    /// Show what a key has signed, and where its indices went
+    Log(log::ShowLog),
     /// Say what a public key, a certificate or a signature is
     Inspect(inspect::Inspect),
     /// Write a public key as PEM, DER, raw bytes, hex, or a C or Rust array
     Export(export::Export),
-    /// Make a self-signed certificate, or check a certificate's signature
+    /// Make a self-signed certificate, certify another key, or check a certificate
     #[command(subcommand)]
     Certificate(certificate::Command),
     /// Move unused indices to a new key directory: a backup, or a move to another machine
@@ -90,6 +94,7 @@ impl Command {
             Self::Sign(args) => sign::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Info(args) => info::run(&args),
+            Self::Log(args) => log::run(&args),
             Self::Inspect(args) => inspect::run(&args),
             Self::Export(args) => export::run(&args),
             Self::Certificate(command) => certificate::run(&command),

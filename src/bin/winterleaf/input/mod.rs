@@ -15,3 +15,4 @@ pub mod public_key;
 pub mod raw_key;
 pub mod recognize;
 pub mod signature;
+pub mod subject_key;
