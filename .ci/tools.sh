@@ -20,6 +20,19 @@ conda() {
     echo "$prefix"
 }
 
+# Prints the folder that holds Bouncy Castle's jars. It installs Java too.
+bouncy_castle_jars() {
+    local version=1.87 part
+    local jars="${XDG_CACHE_HOME:-$HOME/.cache}/winterleaf-ci/bouncycastle-$version"
+    command -v javac >/dev/null || debian default-jdk-headless >&2 || return
+    command -v mvn >/dev/null || debian maven >&2 || return
+    for part in bcprov bcpkix bcutil; do
+        [ -e "$jars/$part-jdk18on-$version.jar" ] || mvn --quiet --batch-mode dependency:copy \
+            -Dartifact="org.bouncycastle:$part-jdk18on:$version" -DoutputDirectory="$jars" >&2 || return
+    done
+    echo "$jars"
+}
+
 # The compiler for checks whose results depend on it.
 pinned_rust() { conda rust-thumb rust=1.95.0 rust-src=1.95.0; }
 

@@ -18,6 +18,12 @@ use crate::store::{KeyDir, MemoryLedger};
 /// `seed` is `SEED || I` of the top tree for LMS and HSS, and `SK_SEED || SK_PRF || SEED` for XMSS
 /// and XMSS^MT.
 ///
+/// **Do not go on with another signer's key in this way: use [`import`](crate::import).** With
+/// several levels, even the right index is not safe. That signer's lower trees may be random, as
+/// those of pyhsslms are, and the top leaf that has signed one of them would now sign ours too.
+/// Only a top leaf that has never signed is safe. Nor does anything here check that the seed gives
+/// the old public key, or stop the old signer from using the same indices.
+///
 /// ```
 /// use winterleaf::{Options, hazmat};
 ///

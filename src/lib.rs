@@ -31,6 +31,7 @@
 //! | link one scheme and one hash, as in a boot ROM | [`lms`], [`xmss`] |
 //! | plug in a hash engine | [`hash`], [`tweak`] |
 //! | back up, move or replicate a key | [`store`] |
+//! | take over another signer's key | [`import`] |
 //! | find reuse among signatures | [`Audit`] |
 //! | keep the state somewhere else | [`ledger`] |
 //!
@@ -105,6 +106,9 @@ pub mod store;
 #[cfg(feature = "alloc")]
 mod sign;
 
+#[cfg(feature = "std")]
+pub mod import;
+
 #[cfg(feature = "research")]
 mod research;
 
@@ -128,6 +132,8 @@ pub use signature;
 pub use zeroize;
 
 pub use self::bytes::KeyBytes;
+#[cfg(feature = "std")]
+pub use self::error::ImportError;
 pub use self::error::{Error, HashError, KeyError, ParamsError, Result, Rule, SignatureError};
 #[cfg(feature = "alloc")]
 pub use self::error::{StoreError, StoreErrorKind};

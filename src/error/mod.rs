@@ -1,5 +1,7 @@
 //! Errors, grouped by what the caller should do.
 
+#[cfg(feature = "std")]
+mod import;
 mod input;
 mod params;
 mod rule;
@@ -9,6 +11,8 @@ mod store;
 
 use core::fmt;
 
+#[cfg(feature = "std")]
+pub use self::import::ImportError;
 pub use self::input::{KeyError, SignatureError};
 pub use self::params::ParamsError;
 pub use self::rule::Rule;
@@ -59,6 +63,9 @@ pub enum Error {
     /// There is no memory for a copy of attached content. No index was spent: sign it detached.
     #[cfg(feature = "pkix")]
     OutOfMemory,
+    /// Another signer's key cannot be imported: correct the input, or keep to that signer.
+    #[cfg(feature = "std")]
+    Import(ImportError),
 }
 
 #[cfg(feature = "alloc")]
@@ -92,6 +99,8 @@ impl fmt::Display for Error {
             Self::Params(error) => return error.fmt(f),
             #[cfg(feature = "alloc")]
             Self::Store(error) => return error.fmt(f),
+            #[cfg(feature = "std")]
+            Self::Import(error) => return error.fmt(f),
             Self::Hash(error) => return error.fmt(f),
             Self::Exhausted => {
                 "the key is exhausted here: every index has been used or moved away; sign where \
@@ -148,6 +157,8 @@ macro_rules! causes {
 causes!(Signature(SignatureError), Key(KeyError), Params(ParamsError), Hash(HashError));
 #[cfg(feature = "alloc")]
 causes!(Store(StoreError));
+#[cfg(feature = "std")]
+causes!(Import(ImportError));
 
 impl From<Rule> for Error {
     fn from(rule: Rule) -> Self {

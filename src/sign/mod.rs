@@ -53,4 +53,4 @@ pub use self::shared::{KeyParams, LastError, SharedSigner, SharedSigning, Status
 pub use self::signer::Signer;
 pub use self::signing::Signing;
 #[cfg(feature = "std")]
-pub(crate) use self::tree_key::child_seeds;
+pub(crate) use self::tree_key::{child_seeds, root_above_top_leaf};

@@ -143,6 +143,11 @@ impl Signer {
         SigningKey::from_seeds(params, tweak, seeds, first_index, options, store).map(Self)
     }
 
+    /// Loads trees from the cache of `dir`, and saves them there, from now on.
+    pub(crate) fn use_cache_of(&mut self, dir: &KeyDir) {
+        self.0.use_cache(Box::new(dir.cache()));
+    }
+
     /// Reopens a key of [`generate`](Self::generate) from its secret and its ledger. Without
     /// [`Options::cache`], this takes as long as making the key did.
     ///

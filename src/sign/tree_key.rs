@@ -116,6 +116,22 @@ pub(crate) fn child_seeds<T: TweakableHash>(
     }
 }
 
+/// The root to which `path` leads from `leaf` of the top tree that `seeds` give.
+#[cfg(feature = "std")]
+pub(crate) fn root_above_top_leaf(
+    params: &StatefulParams,
+    seeds: &Seeds,
+    leaf: u32,
+    path: &[u8],
+) -> Result<alloc::vec::Vec<u8>> {
+    let tweak = super::signer::built_in_tweak(params.any())?;
+    let top = TreeKey::derive(params, seeds, &tweak, 0, 0)?;
+    let mut node = alloc::vec![0; params.suite().n];
+    top.one_time_keys(&tweak).leaves(leaf, &mut node)?;
+    tweak.climb(&top.tree, leaf, &mut node, path)?;
+    Ok(node)
+}
+
 fn tree_id<'a>(params: &StatefulParams, place: TreePlace, seeds: &'a Seeds) -> TreeId<'a> {
     TreeId {
         public_seed: &seeds.public,

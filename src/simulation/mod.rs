@@ -6,6 +6,7 @@ mod damage;
 mod formats;
 mod giving_back;
 mod glitches;
+mod imports;
 mod lengths;
 mod machine;
 mod model;

@@ -69,7 +69,7 @@ impl Secret {
     }
 }
 
-fn key_id(params: Params, public_key: &[u8]) -> KeyId {
+pub(crate) fn key_id(params: Params, public_key: &[u8]) -> KeyId {
     let mut hash = Sha256::new();
     hash.update(b"winterleaf key id\0");
     hash.update(params.to_string());

@@ -6,6 +6,7 @@ mod audit;
 mod copies;
 mod foreign;
 mod forms;
+mod import;
 mod keys;
 mod operations;
 #[cfg(target_os = "linux")]

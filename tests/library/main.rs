@@ -16,6 +16,7 @@ mod flash;
 mod fork;
 mod formats;
 mod generation;
+mod import;
 mod key_directory;
 mod key_traits;
 mod known_answers;

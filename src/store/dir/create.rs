@@ -1,6 +1,7 @@
 //! Filling a new key directory, so that it has a whole key or says that it has none.
 
 use alloc::{format, vec::Vec};
+use core::ops::Range;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -111,12 +112,24 @@ impl<'a> NewDirectory<'a> {
     }
 
     /// Stores a new key, and opens its ledger.
-    pub(crate) fn fill(mut self, key: NewKey<'_>) -> Result<FileLedger> {
+    pub(crate) fn fill(self, key: NewKey<'_>) -> Result<FileLedger> {
+        let all_indices = 0..key.capacity();
+        self.fill_with(key, all_indices, || Ok(()))
+    }
+
+    /// Stores a key that has only the indices `unused`, and opens its ledger. `before_ledger` runs
+    /// once the secret is stored, and there is no ledger unless it succeeds.
+    pub(crate) fn fill_with(
+        mut self,
+        key: NewKey<'_>,
+        unused: Range<u64>,
+        before_ledger: impl FnOnce() -> Result<()>,
+    ) -> Result<FileLedger> {
         let dir = self.dir;
-        let all_indices = Ranges::from(0..key.capacity());
-        let mut state = LedgerState::new(key.key_id(), all_indices, self.witness.clone())?;
+        let mut state = LedgerState::new(key.key_id(), unused.into(), self.witness.clone())?;
         self.put_secret(key.secret())?;
         state.seal = self.seal;
+        before_ledger()?;
         if let Binding::At(witness_dir) = &self.witness {
             let location = Location::of_witness(&dir.disk, witness_dir.as_ref(), state.id);
             witness::create(location, &state)?;

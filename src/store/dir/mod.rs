@@ -14,6 +14,7 @@ mod cache;
 mod create;
 pub(crate) mod disk;
 mod holder;
+mod import_record;
 mod info;
 #[cfg(feature = "postgres")]
 mod lease_memory;
@@ -41,6 +42,7 @@ use zeroize::Zeroizing;
 use self::cache::CacheDir;
 pub(crate) use self::create::NewDirectory;
 use self::disk::{Disk, IfTaken, error, failed, if_present};
+pub(crate) use self::import_record::ImportRecord;
 pub use self::info::{KeyInfo, UnfinishedMove};
 pub use self::ledger::FileLedger;
 use self::state_file::{Access, Location, StateFile};

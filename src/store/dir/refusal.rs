@@ -4,6 +4,7 @@ use alloc::{format, string::String, vec, vec::Vec};
 use std::path::Path;
 
 use super::disk::error;
+use super::import_record::EarlierImport;
 use super::seal::Standing;
 use super::state::{Binding, Transfer};
 use super::state_file::{Loss, StateFile};
@@ -214,6 +215,28 @@ pub(super) fn target_missing(source: &Path, transfer: &Transfer) -> Error {
         ),
     ];
     advise(StoreErrorKind::Unfinished, source, &cause, remedies)
+}
+
+/// For an import whose key has the record at `path`. That says `earlier`, if it can be read.
+pub(super) fn imported_before(path: &Path, earlier: Option<EarlierImport>) -> Error {
+    let what_it_says = match earlier {
+        Some(EarlierImport { indices, destination }) => {
+            format!("its indices {indices:?} went to {destination}")
+        }
+        None => "this record of that cannot be read".into(),
+    };
+    let cause = format!(
+        "this key was imported before, and {what_it_says}, so a second import could use them again"
+    );
+    let remedies = vec![
+        Remedy::by_hand("Sign with that directory. To sign elsewhere, split it."),
+        Remedy::by_hand(
+            "If that import failed, or its directory has never signed or been split, delete the \
+             directory and this record, and import again.",
+        ),
+        Remedy::by_hand("If the directory has been lost since, restore a backup and recover it."),
+    ];
+    advise(StoreErrorKind::AlreadyExists, path, &cause, remedies)
 }
 
 /// An error about `path` that lists its remedies.

@@ -76,7 +76,7 @@ pub(super) fn storable(path: &Path) -> Option<String> {
     path.to_str().filter(|name| name.len() <= MAX_PATH_LEN).map(String::from)
 }
 
-fn lock_directory(disk: &dyn Disk, dir: &Path) -> Result<Box<dyn File>> {
+pub(super) fn lock_directory(disk: &dyn Disk, dir: &Path) -> Result<Box<dyn File>> {
     disk.create_and_lock(&dir.join(LOCK), IfTaken::Wait)
         .map_err(failed("keep a witness in it", dir))
 }

@@ -5,6 +5,7 @@ mod args;
 mod audit;
 mod certificate;
 mod export;
+mod import;
 mod info;
 mod inspect;
 mod keygen;
@@ -35,6 +36,11 @@ use crate::failure::Result;
 pub enum Command {
     /// Make a key
     Keygen(keygen::Keygen),
+    /// Take over a key that another signer made, above every index that it has used
+    ///
+    /// The old signer must never sign with the key again, and nor may any copy of PRIVATE. If one
+    /// does, an index is used twice and anyone can forge signatures.
+    Import(import::Import),
     /// Sign files, spending one index on each
     Sign(sign::Sign),
     /// Check the signatures of files
@@ -86,6 +92,7 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Keygen(args) => keygen::run(&args),
+            Self::Import(args) => import::run(&args),
             Self::Sign(args) => sign::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Info(args) => info::run(&args),

@@ -5,6 +5,7 @@ mod array;
 pub mod certificate;
 pub mod cms;
 pub mod files;
+pub mod foreign_key;
 pub mod legacy;
 pub mod message;
 pub mod mixed_levels;

@@ -1,5 +1,6 @@
 //! Opening a key directory, and what several commands say about one.
 
+pub mod new_key;
 pub mod passphrase;
 pub mod public_pem;
 pub mod replica;
