@@ -33,6 +33,9 @@ bouncy_castle_jars() {
     echo "$jars"
 }
 
+# Mbed TLS, and a JDK that has both HSS (from 21 on) and ML-DSA (from 24 on).
+verifiers() { conda verifiers mbedtls=4.1 openjdk=25; }
+
 # The compiler for checks whose results depend on it.
 pinned_rust() { conda rust-thumb rust=1.95.0 rust-src=1.95.0; }
 

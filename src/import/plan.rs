@@ -142,6 +142,7 @@ impl Plan {
 
         let witness = options.witness.take().unwrap_or(Witness::StateDirectory);
         let new_dir = NewDirectory::for_key(dir, Some(&witness))?;
+        let new_dir = new_dir.with_target(options.target.take())?;
         let record = ImportRecord::new(dir, &witness, &stored.seeds.public, self.unused.clone())?;
         record.refuse_if_imported()?;
 

@@ -123,6 +123,29 @@ fn the_passphrase_and_the_witness_are_as_for_keygen() {
 }
 
 #[test]
+fn the_key_remembers_its_target_and_its_log_starts_with_the_import() {
+    let shell = with_small_key();
+    shell.fails(
+        &import("hash-sigs", "--for caliptra --next-index 4 private key"),
+        2,
+        "does not take",
+    );
+    assert!(!shell.path("key").exists());
+    shell.says(
+        &import("hash-sigs", "--for openssl --next-index 4 private key"),
+        0,
+        &["target: openssl"],
+    );
+    shell.ok("sign --key key a");
+    // OpenSSL takes a bare signature, which starts with its index.
+    assert_eq!(shell.read("a.sig")[..4], [0, 0, 0, 4]);
+
+    let log = shell.ok("log key");
+    let first = log.lines().find(|line| line.contains("hash-sigs")).expect(&log);
+    assert!(first.contains("4..32") && first.contains("private"), "{log}");
+}
+
+#[test]
 fn each_mistake_is_named_and_leaves_no_directory_and_shows_no_seed() {
     let shell = with_small_key();
     shell.ok(&format!("keygen --params {SMALL} other"));

@@ -7,7 +7,10 @@ mod copies;
 mod foreign;
 mod forms;
 mod import;
+mod issuing;
+mod json;
 mod keys;
+mod log;
 mod operations;
 #[cfg(target_os = "linux")]
 mod owners;
@@ -21,6 +24,7 @@ mod signing;
 mod snapshots;
 #[cfg(feature = "sphincs")]
 mod stateless;
+mod targets;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod text;

@@ -5,6 +5,8 @@ mod failure;
 
 mod framing;
 
+mod targets;
+
 mod terminal;
 
 mod remedy;
@@ -12,6 +14,8 @@ mod remedy;
 mod input;
 
 mod output;
+
+mod log;
 
 mod key;
 

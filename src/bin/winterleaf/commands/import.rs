@@ -11,9 +11,10 @@ use crate::failure::{Failure, Result};
 use crate::input::public_key::{self, Expected};
 use crate::input::signature::{self, Signature};
 use crate::input::{armor, files, foreign_key, raw_key, recognize};
-use crate::key::new_key::{self, NewKeyArgs};
+use crate::key::new_key::NewKeyArgs;
+use crate::log::{self, Event, Indices, Name};
 use crate::output::progress;
-use crate::terminal::{note, print, shell_word};
+use crate::terminal::{note, print};
 
 #[derive(Args)]
 pub struct Import {
@@ -87,6 +88,9 @@ pub fn run(args: &Import) -> Result<()> {
 
     let key = read_key(args)?;
     let params = key.params();
+    if let Some(target) = args.new_key.target() {
+        target.check_set(params).map_err(|failure| failure.followed_by("leave out --for"))?;
+    }
     let stored_index = key.stored_index();
     let plan = plan(args, key)?;
     let unused = plan.unused();
@@ -103,7 +107,13 @@ pub fn run(args: &Import) -> Result<()> {
          signatures. Take {} and every copy of it out of use now.",
         args.private.display()
     ));
-    new_key::finish(&args.dir, "imported")?;
+    let event = Event::Import {
+        unused: Indices::new(std::slice::from_ref(&unused)),
+        from: Name::absolute(&args.private),
+        signer: args.from.name(),
+    };
+    log::record(&args.dir, event);
+    args.new_key.finish(&args.dir, "imported")?;
     print(format_args!("indices: {unused:?}"))?;
     if given_up > 0 {
         print(format_args!(
@@ -111,8 +121,8 @@ pub fn run(args: &Import) -> Result<()> {
         ))?;
     }
     warn_of_disagreement(stored_index, claimed_index);
-    let framing = if params.scheme() == Scheme::Lms { " --bare" } else { "" };
-    note(format_args!("Next: winterleaf sign{framing} --key {} FILE", shell_word(&args.dir)));
+    let sign = if params.scheme() == Scheme::Lms { "sign --bare" } else { "sign" };
+    args.new_key.note_next_commands(&args.dir, sign);
     Ok(())
 }
 
