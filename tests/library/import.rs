@@ -13,6 +13,7 @@ use winterleaf::{
 };
 
 use self::files::H5_W4;
+use crate::memory::leaks;
 use crate::oracle::{self, Paths};
 use crate::util::{next_index, noise, params, seed_for};
 
@@ -407,6 +408,29 @@ fn of_imports_that_race_one_succeeds() {
     std::thread::scope(|scope| names.map(|name| scope.spawn(move || import(name))).map(drop));
     let has_key = |name: &&str| KeyDir::new(scratch.0.path().join(name)).unwrap().info().is_ok();
     assert_eq!(names.into_iter().filter(has_key).count(), 1);
+}
+
+#[test]
+fn no_seed_is_left_in_freed_memory_whether_the_import_succeeds_or_not() {
+    let old = Old::new(TWO_LEVELS, 40);
+    let other = Old::from_seed(TWO_LEVELS, noise(48, 2), 40);
+    for (source, private) in [
+        (Source::HashSigs, files::hash_sigs(41, &[H5_W4; 2], &old.seed)),
+        (Source::Pyhsslms, files::pyhsslms_hss(&old.seed, 2, 9)),
+        (Source::BouncyCastle, files::bouncy_castle_hss(1, &old.seed, 41, 1024)),
+    ] {
+        for (used, succeeds) in
+            [(old.last(), true), (other.last(), false), (Used::NextIndex(1024), false)]
+        {
+            let import = || {
+                assert_eq!(
+                    Scratch::new().run(old.plan(source, &private, used), "key").is_ok(),
+                    succeeds
+                );
+            };
+            assert_eq!(leaks(&old.seed, import), 0, "{source:?}");
+        }
+    }
 }
 
 #[test]
