@@ -7,10 +7,14 @@
 mod failure;
 #[path = "../../tests/support/foreign_files.rs"]
 mod files;
-#[path = "../../src/bin/winterleaf/framing.rs"]
-mod framing;
-#[path = "../../src/bin/winterleaf/input/mod.rs"]
-mod input;
+#[path = "../../src/bin/winterleaf/input"]
+mod input {
+    mod armor;
+    mod array;
+    mod files;
+    pub mod foreign_key;
+    mod pem;
+}
 
 use std::sync::LazyLock;
 
@@ -98,7 +102,8 @@ fn check(key: ForeignKey, used: Used<'_>) {
     assert!(unused.start >= stored_index && unused.start >= plan.claimed_index());
     assert!(!matches!(used, Used::NextIndex(index) if unused.start < index));
 
-    let is_between_top_leaves = |index| u128::from(index) % indices_per_top_leaf(params) == 0;
+    let is_between_top_leaves =
+        |index: u64| u128::from(index).is_multiple_of(indices_per_top_leaf(params));
     assert!(is_between_top_leaves(unused.start));
     assert!(is_between_top_leaves(unused.end) || unused.end == u64::MAX);
     assert!(plan.given_up() <= params.capacity() - (unused.end - unused.start));
