@@ -6,6 +6,7 @@ pub mod certificate;
 pub mod cms;
 pub mod digest;
 pub mod files;
+pub mod foreign_key;
 pub mod legacy;
 pub mod message;
 pub mod mixed_levels;
