@@ -1,0 +1,25 @@
+//! From a pointer and a length to a slice.
+
+/// The most bytes that an object can have, which C calls `PTRDIFF_MAX`. A negative number that was
+/// taken for a length is above it.
+pub(crate) const MAX_LEN: usize = isize::MAX as usize;
+
+/// Whether there could be `len` bytes at `start`. Whether there are, only the caller knows.
+pub(crate) fn is_possible(start: *const u8, len: usize) -> bool {
+    !start.is_null() && len <= MAX_LEN && start.addr().checked_add(len).is_some()
+}
+
+/// The `len` bytes at `start`, or `None` if no such buffer is possible.
+///
+/// # Safety
+///
+/// If it is possible, its bytes must be readable and stay the same for `'a`.
+#[inline(always)]
+pub(crate) unsafe fn borrow<'a>(start: *const u8, len: usize) -> Option<&'a [u8]> {
+    if !is_possible(start, len) {
+        return None;
+    }
+    // SAFETY: the pointer is not null, the length is within the limits of a slice, and bytes need no
+    // alignment. The caller vouches for the rest.
+    Some(unsafe { core::slice::from_raw_parts(start, len) })
+}
