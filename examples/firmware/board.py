@@ -42,17 +42,21 @@ def command_line() -> Path:
     return ROOT / "target/debug/winterleaf"
 
 
-def build(binary: str, features: str, *flags: str, board: Board = CORTEX_M4) -> Path:
-    """Builds one of the firmware's binaries. `flags` go to the compiler."""
+def cargo(subcommand: str, *arguments: str, board: Board = CORTEX_M4, crate: Path = HERE) -> None:
+    """Runs cargo for `board`. A Rust that lacks the target builds its library from source."""
     target = board.target
-    command = ["cargo", "rustc", "-q", "--locked", "--release", "--target", target, "--target-dir", str(BUILD)]
+    command = ["cargo", subcommand, "-q", "--locked", "--target", target, "--target-dir", str(BUILD)]
     environment = dict(os.environ)
     if not Path(call("rustc", "--print", "target-libdir", "--target", target).strip()).exists():
         command.append("-Zbuild-std=core,alloc")
         environment["RUSTC_BOOTSTRAP"] = "1"
-    command += ["--features", features, "--bin", binary, "--", "-Dwarnings", *flags]
-    subprocess.run(command, check=True, cwd=HERE, env=environment)
-    return BUILD / target / "release" / binary
+    subprocess.run([*command, *arguments], check=True, cwd=crate, env=environment)
+
+
+def build(binary: str, features: str, *flags: str, board: Board = CORTEX_M4) -> Path:
+    """Builds one of the firmware's binaries. `flags` go to the compiler."""
+    cargo("rustc", "--release", "--features", features, "--bin", binary, "--", "-Dwarnings", *flags, board=board)
+    return BUILD / board.target / "release" / binary
 
 
 def emulate(image: Path, *slots: bytes, board: Board = CORTEX_M4) -> subprocess.CompletedProcess[str]:
