@@ -36,7 +36,8 @@ typedef int32_t winterleaf_result;
 #define WINTERLEAF_BAD_KEY (-2)
 /* The scheme is unknown, or the library was built without it. */
 #define WINTERLEAF_BAD_SCHEME (-3)
-/* A pointer is null, a length is above PTRDIFF_MAX, or a buffer runs past the end of memory. */
+/* A pointer is null, the key or the signature is above 128 KiB, the message is above PTRDIFF_MAX, or a
+ * buffer runs past the end of memory. */
 #define WINTERLEAF_BAD_ARGUMENT (-4)
 /* The reader gave no bytes, more than were left, or a chunk that is null or runs past the end of memory. */
 #define WINTERLEAF_READ_FAILED (-5)
@@ -66,9 +67,9 @@ typedef size_t (*winterleaf_reader)(void *context, size_t offset, size_t remaini
 
 /* Verifies a message of `message_len` bytes that `reader` gives in chunks.
  *
- * Each byte is asked for once, in order. After a failed read, or if the key or the signature is
- * malformed, the reader is not called. `context` is only passed on to it, and may be null. The rules
- * of winterleaf_verify hold for the other arguments. */
+ * Each byte is asked for once, in order. The reader is not called again after a failed read, nor at all
+ * if the key or the signature is malformed. `context` is only passed on to it, and may be null.
+ * The rules of winterleaf_verify hold for the other arguments. */
 WINTERLEAF_MUST_USE winterleaf_result winterleaf_verify_chunks(
     winterleaf_scheme scheme,
     const uint8_t *key, size_t key_len,

@@ -11,6 +11,7 @@ mod unbatched;
 
 use core::ffi::c_void;
 
+use self::buffer::{MAX_ENCODING_LEN, MAX_MESSAGE_LEN};
 use self::message::{Message, Reader, read_from_memory};
 use self::outcome::Outcome;
 
@@ -30,7 +31,7 @@ pub unsafe extern "C" fn winterleaf_verify(
     signature: *const u8,
     signature_len: usize,
 ) -> Outcome {
-    if !buffer::is_possible(message, message_len) {
+    if !buffer::is_possible(message, message_len, MAX_MESSAGE_LEN) {
         return Outcome::BadArgument;
     }
     // The message goes as a single chunk, so that both functions share one copy of the verifier.
@@ -69,11 +70,12 @@ pub unsafe extern "C" fn winterleaf_verify_chunks(
     signature_len: usize,
 ) -> Outcome {
     // SAFETY: the caller vouches for the key's bytes until this call returns.
-    let Some(key) = (unsafe { buffer::borrow(key, key_len) }) else {
+    let Some(key) = (unsafe { buffer::borrow(key, key_len, MAX_ENCODING_LEN) }) else {
         return Outcome::BadArgument;
     };
     // SAFETY: the same holds for the signature.
-    let Some(signature) = (unsafe { buffer::borrow(signature, signature_len) }) else {
+    let Some(signature) = (unsafe { buffer::borrow(signature, signature_len, MAX_ENCODING_LEN) })
+    else {
         return Outcome::BadArgument;
     };
     // SAFETY: the caller vouches for the reader and its context.

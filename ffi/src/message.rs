@@ -33,7 +33,7 @@ impl Message {
         len: usize,
     ) -> Option<Self> {
         let reader = reader?;
-        (len <= buffer::MAX_LEN).then_some(Self { reader, context, len })
+        (len <= buffer::MAX_MESSAGE_LEN).then_some(Self { reader, context, len })
     }
 
     /// Passes each chunk to `update`, and returns whether that was the whole message.
@@ -45,11 +45,13 @@ impl Message {
             let mut start = ptr::null();
             // SAFETY: the caller of `new` vouched for the reader, and `start` can be written.
             let len = unsafe { (self.reader)(self.context, offset, remaining, &raw mut start) };
-            if len == 0 || len > remaining {
+            if len == 0 {
                 return false;
             }
             // SAFETY: a reader's chunk lasts until its next call, and `update` cannot keep it.
-            let Some(chunk) = (unsafe { buffer::borrow(start, len) }) else { return false };
+            let Some(chunk) = (unsafe { buffer::borrow(start, len, remaining) }) else {
+                return false;
+            };
             update(chunk);
             offset += len;
         }

@@ -66,11 +66,19 @@ def set_name(scheme: str, hash_name: str) -> str:
     }[scheme]
 
 
-@cache
 def signed(scheme: str, hash_name: str, message: bytes = IMAGE) -> Case:
+    return sign_afresh(scheme, set_name(scheme, hash_name), message)
+
+
+def longest() -> Case:
+    """No standard set has a longer signature, and the library's limit on lengths must let it through."""
+    return sign_afresh("xmssmt", "XMSSMT-SHA2_60/12_512", IMAGE)
+
+
+@cache
+def sign_afresh(scheme: str, name: str, message: bytes) -> Case:
     """A signature under a fresh key, made with the commands that the README shows."""
     cli = board.command_line()
-    name = set_name(scheme, hash_name)
     framing = ["--bare"] if scheme == "lms" else []
     with tempfile.TemporaryDirectory() as scratch:
         directory, image, key = (Path(scratch, it) for it in ("key", "image", "key.bin"))

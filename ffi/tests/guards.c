@@ -75,18 +75,22 @@ static bool null_pointers_are_refused(const Call valid) {
     return true;
 }
 
-static bool length_is_refused(const Call valid, size_t len) {
-    Call call = valid;
-    call.key.len = len;
-    EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
+static bool absurd_lengths_are_refused(const Call valid) {
+    const size_t lengths[] = {(128 << 10) + 1, PTRDIFF_MAX, (size_t)PTRDIFF_MAX + 1, SIZE_MAX};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        Call call = valid;
+        call.key.len = lengths[i];
+        EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
 
-    call = valid;
-    call.signature.len = len;
-    EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
+        call = valid;
+        call.signature.len = lengths[i];
+        EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
 
-    call = valid;
-    call.message.len = len;
-    EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
+        call = valid;
+        call.message.len = lengths[i];
+        if (call.message.len > PTRDIFF_MAX)
+            EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
+    }
     return true;
 }
 
@@ -147,8 +151,7 @@ bool may_boot(const Slot *scheme_and_key, const Slot *signature, const Slot *mes
     EXPECT(source.calls == 1);
 
     return null_pointers_are_refused(valid)
-        && length_is_refused(valid, SIZE_MAX)
-        && length_is_refused(valid, (size_t)PTRDIFF_MAX + 1)
+        && absurd_lengths_are_refused(valid)
         && buffers_that_wrap_are_refused(valid)
         && every_shorter_key_and_signature_is_refused(valid)
         && unknown_schemes_are_refused(valid)
