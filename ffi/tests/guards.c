@@ -56,23 +56,26 @@ static bool refused_unread(Call call, winterleaf_result expected) {
     return whole(call) == expected && in_chunks(call, read_source, &source) == expected && source.calls == 0;
 }
 
-static bool null_pointers_are_refused(const Call valid) {
+static bool pointer_is_refused(const Call valid, const uint8_t *pointer) {
     Call call = valid;
-    call.key.bytes = NULL;
+    call.key.bytes = pointer;
     EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
 
     call = valid;
-    call.signature.bytes = NULL;
+    call.signature.bytes = pointer;
     EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
 
     call = valid;
-    call.message.bytes = NULL;
+    call.message.bytes = pointer;
     EXPECT(whole(call) == WINTERLEAF_BAD_ARGUMENT);
-    call.message.len = 0;
-    EXPECT(whole(call) == WINTERLEAF_BAD_ARGUMENT);
-
-    EXPECT(in_chunks(valid, NULL, NULL) == WINTERLEAF_BAD_ARGUMENT);
     return true;
+}
+
+static bool null_pointers_are_refused(const Call valid) {
+    Call empty = valid;
+    empty.message.len = 0;
+    EXPECT(in_chunks(valid, NULL, NULL) == WINTERLEAF_BAD_ARGUMENT);
+    return pointer_is_refused(valid, NULL) && pointer_is_refused(empty, NULL);
 }
 
 static bool absurd_lengths_are_refused(const Call valid) {
@@ -91,21 +94,6 @@ static bool absurd_lengths_are_refused(const Call valid) {
         if (call.message.len > PTRDIFF_MAX)
             EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
     }
-    return true;
-}
-
-static bool buffers_that_wrap_are_refused(const Call valid) {
-    Call call = valid;
-    call.key.bytes = END_OF_MEMORY;
-    EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
-
-    call = valid;
-    call.signature.bytes = END_OF_MEMORY;
-    EXPECT(refused_unread(call, WINTERLEAF_BAD_ARGUMENT));
-
-    call = valid;
-    call.message.bytes = END_OF_MEMORY;
-    EXPECT(whole(call) == WINTERLEAF_BAD_ARGUMENT);
     return true;
 }
 
@@ -152,7 +140,7 @@ bool may_boot(const Slot *scheme_and_key, const Slot *signature, const Slot *mes
 
     return null_pointers_are_refused(valid)
         && absurd_lengths_are_refused(valid)
-        && buffers_that_wrap_are_refused(valid)
+        && pointer_is_refused(valid, END_OF_MEMORY)
         && every_shorter_key_and_signature_is_refused(valid)
         && unknown_schemes_are_refused(valid)
         && a_failed_read_is_never_valid(valid);
