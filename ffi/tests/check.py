@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks the C library on the host and on an emulated Cortex-M4, and prints the example's sizes.
 
-It needs what .ci/ffi installs. `--quick` builds the default features and a few pairs of a scheme and
-a hash, and gives the third-party vectors only to the host.
+It needs what .ci/ffi installs. `--quick` builds only a few pairs of a scheme and a hash, and leaves
+the default features and the third-party vectors to the host.
 """
 
 import re
@@ -25,8 +25,9 @@ RESULTS = {value % 2**32: name for name, value in CONSTANTS.items() if name.lowe
 MARGIN = 300
 # The functions of either ROM that start the board, measure and print.
 BOARD_FUNCTION = re.compile(r"board_|firmware::|rom::__cortex|(main|Reset|Default\w*|HardFault_?)$")
-# What the library may ask of the program around it. Linux on Arm tells its features through `getauxval`.
-ALLOWED_IMPORT = re.compile(r"mem(cpy|move|set|cmp)|bcmp|__aeabi_(mem\w+|unwind_cpp_pr\d|l[al]s[lr])|getauxval")
+# What the library may ask of the program around it: the compiler's routines for memory and arithmetic,
+# and the call through which Linux on Arm names the processor's features.
+ALLOWED_IMPORT = re.compile(r"mem(cpy|move|set|cmp)|bcmp|__aeabi_\w+|__[a-z]+[sd]i[23]|getauxval")
 
 
 def check_valid_is_far_from_the_rest() -> None:
@@ -152,8 +153,6 @@ def check(library: Library) -> None:
     check_symbols(library.archive())
 
     own_pairs = [library.pair] if library.pair else PAIRS
-    if QUICK and library.emulated:
-        own_pairs = own_pairs[:1]
     count = check_verdicts(library, own_pairs)
     check_guards(library, own_pairs)
     scheme, hash_name = own_pairs[0]
@@ -170,7 +169,6 @@ def main() -> None:
         check(Library(emulated=False, profile="release", pair=pair))
 
     rows = []
-    check(Library(emulated=True, profile="small"))
     for scheme, hash_name in PAIRS:
         if hash_name == "sha256" or not QUICK:
             library = Library(emulated=True, profile="small", pair=(scheme, hash_name))
@@ -181,6 +179,7 @@ def main() -> None:
 
     if not QUICK:
         check(Library(emulated=False, profile="dev"))
+        check(Library(emulated=True, profile="small"))
         check(Library(emulated=True, profile="release"))
         check_other_processors()
 
