@@ -95,8 +95,8 @@ rules! {
     // Certificates and CMS.
     SubjectSyntax: "the subject is no RFC 4514 name; write it as CN=Release key,O=Example",
     SubjectPart:
-        "a part of the subject is empty or unfit; give each some text, C two letters, and DC \
-         and an e-mail address ASCII",
+        "a part of the subject is empty or unfit; give each some printable text, C two letters, \
+         DC ASCII, and an e-mail address the form name@host in ASCII",
     Clock: "the clock is before 1970 or after 9999; set it",
     CertificateEncoding: "the certificate cannot be encoded; check its names, dates and extensions",
     CmsScheme: "CMS is defined for HSS and LMS only; use such a key",
@@ -143,7 +143,7 @@ rules! {
          issuer higher up",
     PathLength: "the path length must be less than the issuer's; give a smaller one",
     OutlivesIssuer: "the certificate would outlive its issuer; give a shorter lifetime",
-    SubjectLength: "CN, O and OU have at most 64 characters each; shorten the subject",
+    SubjectLength: "CN, O and OU have at most 64 characters, L and ST 128, and an e-mail address 255; shorten the subject",
     SubjectHasIssuerName: "the subject is the name of an issuer; give the key a name of its own",
     SubjectHasIssuerKey: "the key to certify is an issuer's own; give the other party's public key",
     SubjectOutsideConstraints:

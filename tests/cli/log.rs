@@ -277,7 +277,8 @@ mod linux {
     fn a_log_that_cannot_be_written_sends_its_records_to_standard_error() {
         let shell = Shell::with_key(SMALL);
         let secret = shell.read("key/secret");
-        let obstacles = ["mkdir key/log", "mkfifo key/log", "ln -s secret key/log"];
+        let obstacles =
+            ["mkdir key/log", "mkfifo key/log", "ln -s secret key/log", "ln key/secret key/log"];
         for (index, obstacle) in (0..).step_by(2).zip(obstacles) {
             shell.script(&format!("rm -rf key/log && {obstacle}"));
             let output = shell.run("sign --json --key key a b", b"");

@@ -295,6 +295,7 @@ fn a_key_must_sign_and_have_the_form_of_its_algorithm() {
     }
     for (bad, cause) in [
         (rsa(null(), &[0xc1; 128]), "2,048 bits"),
+        (rsa(null(), &[0x41; 256]), "2,048 bits"),
         (rsa(null(), &[0xc2; 256]), "form"),
         (rsa(None, &[0xc1; 256]), "form"),
         (ec(rfc5912::SECP_256_R_1, 2, 32), "uncompressed"),
@@ -320,4 +321,9 @@ fn a_key_must_sign_and_have_the_form_of_its_algorithm() {
         Certification::new(&format!("CN={}", "e".repeat(65)), &good),
         Rule::SubjectLength,
     );
+    let long_place = format!("ST={}", "e".repeat(129));
+    assert_breaks(Certification::new(&long_place, &good), Rule::SubjectLength);
+    for unfit in ["L=#020105", "CN=a,1.2.3.4=#1e0141", "emailAddress=a@", r"CN=a\00b"] {
+        assert_breaks(Certification::new(unfit, &good), Rule::SubjectPart);
+    }
 }

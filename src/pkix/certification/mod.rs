@@ -67,7 +67,7 @@ impl Certification {
     /// is. Nothing shows that the subject holds the private key.
     pub fn new(subject: &str, public_key: &[u8]) -> Result<Self> {
         let subject = parse_subject(subject)?;
-        names::check_lengths(&subject)?;
+        names::check_parts(&subject)?;
         let key = subject_key::parse(public_key)?;
         Ok(Self { subject, key, role: Role::Signer, lifetime: None })
     }

@@ -1,9 +1,10 @@
-//! Comparing distinguished names as validators do (RFC 5280 §7.1).
+//! Checking distinguished names, and comparing them as validators do (RFC 5280 §7.1).
 
 use alloc::{string::String, vec::Vec};
 
 use const_oid::ObjectIdentifier;
-use const_oid::db::rfc4519::{COMMON_NAME, ORGANIZATION_NAME, ORGANIZATIONAL_UNIT_NAME};
+use const_oid::db::rfc3280::EMAIL_ADDRESS;
+use const_oid::db::rfc4519::{COMMON_NAME, L, ORGANIZATION_NAME, ORGANIZATIONAL_UNIT_NAME, ST};
 use der::Any;
 use der::asn1::Ia5StringRef;
 use x509_cert::ext::pkix::NameConstraints;
@@ -17,16 +18,35 @@ pub(super) fn are_same(first: &Name, second: &Name) -> bool {
     folded(first) == folded(second)
 }
 
-/// Keeps the upper bounds of RFC 5280 Appendix A.1 on the parts that people make long.
-pub(super) fn check_lengths(name: &Name) -> Result<()> {
-    let bounded = [COMMON_NAME, ORGANIZATION_NAME, ORGANIZATIONAL_UNIT_NAME];
-    for part in name.iter().filter(|part| bounded.contains(&part.oid)) {
+/// The most characters in the parts that people make long (RFC 5280 Appendix A.1).
+const UPPER_BOUNDS: [(ObjectIdentifier, usize); 6] = [
+    (COMMON_NAME, 64),
+    (ORGANIZATION_NAME, 64),
+    (ORGANIZATIONAL_UNIT_NAME, 64),
+    (L, 128),
+    (ST, 128),
+    (EMAIL_ADDRESS, 255),
+];
+
+/// Fails unless each part of `name` is text that a validator can read.
+pub(super) fn check_parts(name: &Name) -> Result<()> {
+    for part in name.iter() {
         let text = text(&part.value).ok_or(Rule::SubjectPart)?;
-        if text.chars().count() > 64 {
+        let is_bad_address = part.oid == EMAIL_ADDRESS && !is_mailbox(&text);
+        if is_bad_address || text.contains(char::is_control) {
+            return Err(Rule::SubjectPart.into());
+        }
+        let bound = UPPER_BOUNDS.iter().find(|(oid, _)| *oid == part.oid);
+        if bound.is_some_and(|&(_, most)| text.chars().count() > most) {
             return Err(Rule::SubjectLength.into());
         }
     }
     Ok(())
+}
+
+/// An address has the form `local-part@domain` (RFC 5280 §4.2.1.6).
+fn is_mailbox(text: &str) -> bool {
+    text.rsplit_once('@').is_some_and(|(local, domain)| !local.is_empty() && !domain.is_empty())
 }
 
 /// Fails unless `subject` is in a permitted subtree, if there are any, and in no excluded one

@@ -90,7 +90,9 @@ fn check_rsa(bytes: &[u8]) -> Checked {
     if !is_odd(modulus) || !is_odd(exponent) || exponent.as_bytes() == [1] {
         return Err(MALFORMED);
     }
-    if modulus.as_bytes().len() < 2048 / 8 {
+    let digits = modulus.as_bytes();
+    let bits = 8 * digits.len() - digits[0].leading_zeros() as usize;
+    if bits < 2048 {
         return Err("validators may refuse an RSA key of under 2,048 bits; make a longer one");
     }
     Ok(())

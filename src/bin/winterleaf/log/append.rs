@@ -78,7 +78,12 @@ fn open(dir: &Path) -> io::Result<File> {
     #[cfg(unix)]
     unix::restrict(&mut options);
     match options.clone().create_new(true).open(&path) {
-        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => options.open(&path),
+        Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+            let existing = options.open(&path)?;
+            #[cfg(unix)]
+            unix::check_has_one_name(&existing)?;
+            Ok(existing)
+        }
         Err(cause) => Err(cause),
         Ok(created) => {
             #[cfg(unix)]
@@ -91,6 +96,7 @@ fn open(dir: &Path) -> io::Result<File> {
 #[cfg(unix)]
 mod unix {
     use std::fs::{File, OpenOptions, Permissions};
+    use std::io;
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
     use std::path::Path;
 
@@ -100,6 +106,14 @@ mod unix {
     pub fn restrict(options: &mut OpenOptions) {
         // These hold even if the file is replaced after it was found to be a regular one.
         options.mode(0o600).custom_flags((OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK).bits());
+    }
+
+    /// A hard link can lead a record astray as a symbolic one can.
+    pub fn check_has_one_name(log: &File) -> io::Result<()> {
+        if log.metadata()?.nlink() > 1 {
+            return Err(io::Error::other("it is a hard link, so replace it with a copy"));
+        }
+        Ok(())
     }
 
     /// A write to a log that has outgrown `ulimit -f` would end the process, with an index spent.

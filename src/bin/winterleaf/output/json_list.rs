@@ -7,23 +7,20 @@ use crate::terminal::print;
 
 #[derive(Default)]
 pub struct JsonList {
-    /// The newest item waits here until it is known whether a comma follows it.
-    last: Option<String>,
+    has_items: bool,
 }
 
 impl JsonList {
+    /// The comma goes in front, so that an item is out at once, even if the process is then killed.
     pub fn push(&mut self, item: &impl Serialize) -> Result<()> {
         let item = serde_json::to_string(item).map_err(Failure::new)?;
-        match self.last.replace(item) {
-            Some(earlier) => print(format_args!("{earlier},")),
-            None => print("["),
-        }
+        let before = if self.has_items { ',' } else { '[' };
+        self.has_items = true;
+        print(format_args!("{before} {item}"))
     }
 
     /// Ends the array. Call it after a failure too, so that what was printed is JSON.
     pub fn finish(self) -> Result<()> {
-        let Some(last) = self.last else { return print("[]") };
-        print(last)?;
-        print("]")
+        print(if self.has_items { "]" } else { "[]" })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -12,12 +12,14 @@ pub fn write(target: &Path, bytes: &[u8]) -> io::Result<()> {
     write_announced(target, bytes, || ())
 }
 
-/// Like [`write`], and calls `announce` when the file has its room on the disk but not yet its name.
+/// Like [`write`], and calls `announce` when the file has its room on the disk, and nobody can read
+/// `bytes` from it yet.
 pub fn write_announced(target: &Path, bytes: &[u8], announce: impl FnOnce()) -> io::Result<()> {
     let _signals = HeldSignals::hold()?;
     // If the first way fails half-way the second is tried, and that must not announce again.
     let mut announce = Some(announce);
-    let mut announce_once = || announce.take().map(|announce| announce());
+    #[cfg_attr(not(target_os = "linux"), allow(unused_mut))]
+    let mut announce_once = || announce.take().map_or((), |announce| announce());
     #[cfg(target_os = "linux")]
     if let Ok(file) = unnamed::create(parent(target)) {
         write_durably(&file, bytes)?;
@@ -31,9 +33,18 @@ pub fn write_announced(target: &Path, bytes: &[u8], announce: impl FnOnce()) -> 
             return Ok(linked.persist(target)?);
         }
     }
+    write_by_name(target, bytes, announce_once)
+}
+
+/// Writes through a temporary file that has a name, which every file system allows.
+fn write_by_name(target: &Path, bytes: &[u8], announce: impl FnOnce()) -> io::Result<()> {
     let named = beside(target, |name| File::create_new(name))?;
-    write_durably(named.as_file(), bytes)?;
-    announce_once();
+    // A kill would leave this file for anybody to read, so until the announcement it holds zeros.
+    let mut file = named.as_file();
+    write_zeros(file, bytes.len())?;
+    announce();
+    file.rewind()?;
+    write_durably(file, bytes)?;
     named.persist(target)?;
     Ok(())
 }
@@ -51,8 +62,8 @@ impl Trials {
         #[cfg(unix)]
         check_replaceable(target)?;
         let is_first_here = self.synced_directories.insert(parent(target).into());
-        let fill = |mut file: &File| {
-            io::copy(&mut io::repeat(0).take(len as u64), &mut file)?;
+        let fill = |file: &File| {
+            write_zeros(file, len)?;
             if is_first_here { sync(file) } else { Ok(()) }
         };
         #[cfg(target_os = "linux")]
@@ -79,6 +90,10 @@ fn check_replaceable(target: &Path) -> io::Result<()> {
         return Err(io::Error::other("it belongs to another user; choose another output"));
     }
     Ok(())
+}
+
+fn write_zeros(mut file: &File, len: usize) -> io::Result<()> {
+    io::copy(&mut io::repeat(0).take(len as u64), &mut file).map(drop)
 }
 
 fn write_durably(mut file: &File, bytes: &[u8]) -> io::Result<()> {
@@ -160,5 +175,24 @@ impl HeldSignals {
 impl Drop for HeldSignals {
     fn drop(&mut self) {
         let _ = self.before.thread_set_mask();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    #[test]
+    fn a_named_file_holds_only_zeros_until_the_announcement() {
+        let dir = tempfile::tempdir().unwrap();
+        let target = dir.path().join("a.sig");
+        let mut readable = Vec::new();
+        let read_all = || {
+            let entries = fs::read_dir(dir.path()).unwrap();
+            readable.extend(entries.map(|entry| fs::read(entry.unwrap().path()).unwrap()));
+        };
+        super::write_by_name(&target, b"signature", read_all).unwrap();
+        assert_eq!(readable, [[0; 9]]);
+        assert_eq!(fs::read(target).unwrap(), b"signature");
     }
 }
