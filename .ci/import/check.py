@@ -27,7 +27,7 @@ def expect(holds: bool, what: str) -> None:
 def winterleaf(folder: Path, line: str, status: int = 0) -> str:
     done = subprocess.run([WINTERLEAF, *line.split()], cwd=folder, capture_output=True, text=True, check=False)
     expect(done.returncode == status, f"{folder.name}: {line}: status {done.returncode}: {done.stdout}{done.stderr}")
-    return done.stdout
+    return done.stdout if status == 0 else done.stderr
 
 
 def sign_with_pyhsslms(folder: Path, key: Any, name: str, count: int) -> None:
@@ -53,7 +53,8 @@ def import_and_audit(folder: Path, start: int, end: int) -> None:
     last = max(folder.glob("signed/old-*.sig")).relative_to(folder)
     source = f"--from {folder.parent.name} --public-key public --last-signature {last} private"
     winterleaf(folder, f"import --no-passphrase {source} key")
-    winterleaf(folder, f"import --no-passphrase {source} second", status=2)
+    refusal = winterleaf(folder, f"import --no-passphrase {source} second", status=2)
+    expect("imported before" in refusal, f"{folder.name}: a second import says so")
     unused = json.loads(winterleaf(folder, "info --json key"))["unused"]
     expect(unused == [[start, end]], f"{folder.name} got the indices {unused}")
     expect((folder / "private").read_bytes() == private, f"{folder.name}: the source is unchanged")

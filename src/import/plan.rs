@@ -20,7 +20,7 @@ use crate::store::{KeyDir, Witness};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Used<'a> {
-    /// The signature with the highest index that the key ever made. Its message is not needed. That
+    /// The signature with the highest index that the key, or this shard of it, ever made. Its message is not needed. That
     /// of one LMS tree may have HSS framing or not.
     LastSignature(&'a [u8]),
     /// An index above every one that the key ever used.
@@ -33,6 +33,7 @@ pub struct Plan {
     key: ForeignKey,
     claim: Claim,
     unused: Range<u64>,
+    is_recorded_for_user: bool,
 }
 
 /// What a [`Used`] says.
@@ -68,7 +69,7 @@ impl ForeignKey {
         if unused.is_empty() {
             return Err(ImportError::NothingLeft { next_index, limit: self.stored.limit }.into());
         }
-        Ok(Plan { key: self, claim, unused })
+        Ok(Plan { key: self, claim, unused, is_recorded_for_user: false })
     }
 
     fn read_last_signature(&self, signature: &[u8]) -> Result<Claim> {
@@ -115,6 +116,12 @@ impl Plan {
         (self.unused.start - next_index) + (self.key.stored.limit - self.unused.end)
     }
 
+    /// Has the state directory record the import even if the options put the witness elsewhere, or
+    /// ask for none, provided that it can be written. A later import by this user then finds it.
+    pub fn record_for_user(self) -> Self {
+        Self { is_recorded_for_user: true, ..self }
+    }
+
     /// Builds the top tree, which takes as long as making the key did, and makes a key directory in
     /// `dir` if that gives the public key. `dir` and `options` are as for [`Signer::create_with`].
     ///
@@ -123,8 +130,9 @@ impl Plan {
     ///
     /// The witness is [`Witness::StateDirectory`] by default, because the import is recorded beside
     /// it. A second import of any of the same indices is refused if its witness's directory or the
-    /// state directory has that record. **On another machine, for another user, or after an import
-    /// with [`Witness::None`], nothing can refuse it.**
+    /// state directory has that record. So with any other witness, call
+    /// [`record_for_user`](Self::record_for_user). **On another machine, or for another user, nothing
+    /// can refuse it.**
     ///
     /// # Errors
     ///
@@ -164,7 +172,7 @@ impl Plan {
             if !is_own_signature {
                 return Err(ImportError::OtherSignature.into());
             }
-            new_dir.fill_with(new, self.unused, || record.write())
+            new_dir.fill_with(new, self.unused, || record.write(self.is_recorded_for_user))
         };
         let mut signer = Signer::from_seeds(params, stored.seeds, first_index, options, store)?;
         signer.use_cache_of(dir);

@@ -102,6 +102,16 @@ fn a_second_import_is_refused_until_its_record_is_deleted() {
 }
 
 #[test]
+fn a_second_import_is_refused_wherever_the_first_put_its_witness() {
+    for options in ["--no-witness", "--witness elsewhere", "--witness state/../state/winterleaf"] {
+        let shell = with_small_key();
+        std::fs::create_dir_all(shell.path("state/winterleaf")).unwrap();
+        shell.ok(&import("hash-sigs", &format!("{options} --next-index 4 private key")));
+        shell.fails(&import("hash-sigs", "--next-index 4 private second"), 2, "imported before");
+    }
+}
+
+#[test]
 fn the_passphrase_and_the_witness_are_as_for_keygen() {
     let shell = with_small_key();
     shell.fails(
@@ -117,7 +127,6 @@ fn the_passphrase_and_the_witness_are_as_for_keygen() {
         (&json!(true), &json!(null))
     );
     assert!(!shell.read("key/secret").windows(8).any(|it| it == [0x5e; 8]));
-    assert!(!shell.path("state").exists());
     shell.ok("sign --passphrase-file phrase --key key a");
     assert_eq!(shell.index("a"), Some(4));
 }

@@ -352,3 +352,11 @@ fn a_secret_of_version_2_opens_with_its_target() {
     shell.ok("sign --key key a");
     assert_signs(&shell, Scheme::Lms, &shell.read("a"), "a.sig");
 }
+
+#[test]
+fn export_refuses_a_key_or_a_name_that_does_not_suit_the_target() {
+    let shell = Shell::with_key("HSS_SHA256_M32_H5_W4+H5_W4");
+    shell.fails("export --for mbedtls --public-key key/public.pem", 2, "H5_W4+?");
+    shell.fails("export --for jdk --public-key key/public.pem --output k.pem", 2, "takes no PEM");
+    shell.ok("export --for jdk --public-key key/public.pem --output k.der");
+}

@@ -10,10 +10,10 @@ use core::ops::Range;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::disk::{DRAFT_SUFFIX, failed, if_present};
+use super::disk::{DRAFT_SUFFIX, failed, if_present, resolve};
 use super::{KeyDir, refusal, witness};
 use crate::bytes::Reader;
-use crate::error::Result;
+use crate::error::{Error, Result, StoreErrorKind};
 use crate::record::{Field, Format};
 use crate::store::Witness;
 
@@ -56,33 +56,59 @@ impl<'a> ImportRecord<'a> {
     /// Fails if the witness's directory or the state directory records any of these indices.
     pub(crate) fn refuse_if_imported(&self) -> Result<()> {
         let state_dir = witness::state_directory(&*self.dir.disk).ok();
-        for place in [&self.witness_dir, &state_dir].into_iter().flatten() {
-            for path in self.records_in(place)? {
-                match self.read(&path)? {
-                    Some(earlier) if !overlap(&earlier.indices, &self.indices) => {}
-                    // A record that cannot be read may be of any indices.
-                    earlier => return Err(refusal::imported_before(&path, earlier)),
-                }
+        let mut places = [&self.witness_dir, &state_dir].into_iter().flatten();
+        places.try_for_each(|place| self.refuse_if_recorded_in(place))
+    }
+
+    fn refuse_if_recorded_in(&self, place: &Path) -> Result<()> {
+        for path in self.records_in(place)? {
+            match self.read(&path)? {
+                Some(earlier) if !overlap(&earlier.indices, &self.indices) => {}
+                // A record that cannot be read may be of any indices.
+                earlier => return Err(refusal::imported_before(&path, earlier)),
             }
         }
         Ok(())
     }
 
-    /// Records the import durably, unless a rival has been quicker.
-    pub(crate) fn write(&self) -> Result<()> {
-        let Some(witness_dir) = &self.witness_dir else { return self.refuse_if_imported() };
-        let disk = &*self.dir.disk;
-        let _lock = witness::lock_directory(disk, witness_dir)?;
+    /// Records the import durably, unless a rival has been quicker. If `is_for_user`, the state
+    /// directory gets the record too, wherever the witness is.
+    pub(crate) fn write(&self, is_for_user: bool) -> Result<()> {
         self.refuse_if_imported()?;
+        if is_for_user {
+            self.write_in_state_directory()?;
+        }
+        self.witness_dir.as_deref().map_or(Ok(()), |witness_dir| self.write_in(witness_dir))
+    }
+
+    fn write_in_state_directory(&self) -> Result<()> {
+        let disk = &*self.dir.disk;
+        let Ok(state_dir) = witness::state_directory(disk) else { return Ok(()) };
+        if self.witness_dir.as_deref().map(resolve) == Some(resolve(&state_dir)) {
+            return Ok(());
+        }
+        match witness::create_directory(disk, &state_dir).and_then(|()| self.write_in(&state_dir)) {
+            Err(Error::Store(rival)) if rival.kind() == StoreErrorKind::AlreadyExists => {
+                Err(Error::Store(rival))
+            }
+            // A home that cannot be written is the very reason to put a witness elsewhere.
+            _ => Ok(()),
+        }
+    }
+
+    fn write_in(&self, place: &Path) -> Result<()> {
+        let disk = &*self.dir.disk;
+        let _lock = witness::lock_directory(disk, place)?;
+        self.refuse_if_recorded_in(place)?;
 
         let record = FORMAT.encode(&[
             Field::Fixed(&self.indices.start.to_be_bytes()),
             Field::Fixed(&self.indices.end.to_be_bytes()),
             Field::Sized(self.dir.path.to_string_lossy().as_bytes()),
         ]);
-        let path = witness_dir.join(format!("{}{}", self.prefix, self.indices.start));
+        let path = place.join(format!("{}{}", self.prefix, self.indices.start));
         disk.replace(&path, &record).map_err(failed("write it", &path))?;
-        disk.sync_ancestors(witness_dir).map_err(failed("sync it", witness_dir))
+        disk.sync_ancestors(place).map_err(failed("sync it", place))
     }
 
     /// The paths of this key's records in `place`.

@@ -44,9 +44,7 @@ pub(super) fn prepare_directory(disk: &dyn Disk, dir: &Path, key: &Path) -> Resu
             "a witness inside the key's directory would be restored with it; choose another place";
         return Err(error(StoreErrorKind::Witness, dir, detail));
     }
-    // Under sudo with the user's own home, the state directory must stay the user's.
-    let created = disk.nearest_status(dir).and_then(|above| disk.create_dirs(dir, above.owner));
-    created.map_err(failed("keep a witness in it", dir))?;
+    create_directory(disk, dir)?;
     drop(lock_directory(disk, dir)?);
     Ok(binding)
 }
@@ -74,6 +72,12 @@ pub(super) fn binding(dir: &Path) -> Result<Binding> {
 /// `path` as a record holds it, if it is UTF-8 and short enough.
 pub(super) fn storable(path: &Path) -> Option<String> {
     path.to_str().filter(|name| name.len() <= MAX_PATH_LEN).map(String::from)
+}
+
+pub(super) fn create_directory(disk: &dyn Disk, dir: &Path) -> Result<()> {
+    // Under sudo with the user's own home, the state directory must stay the user's.
+    let created = disk.nearest_status(dir).and_then(|above| disk.create_dirs(dir, above.owner));
+    created.map(drop).map_err(failed("keep a witness in it", dir))
 }
 
 pub(super) fn lock_directory(disk: &dyn Disk, dir: &Path) -> Result<Box<dyn File>> {

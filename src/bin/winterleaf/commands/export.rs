@@ -13,7 +13,7 @@ use crate::key::public_pem;
 use crate::key::target::TargetArgs;
 use crate::output::destination::{Form, Spared, resolve};
 use crate::output::pem;
-use crate::targets::KeyFormat;
+use crate::targets::{KeyFormat, Target};
 
 #[derive(Args)]
 pub struct Export {
@@ -60,7 +60,7 @@ pub fn run(args: &Export) -> Result<()> {
     }
     let target = args.target.for_key(source, &given.key)?;
     if let Some(target) = target {
-        target.check_bare_option(args.bare)?;
+        check_suits(target, &given.key, args)?;
     }
     let format = args.format.or(target.map(|it| it.key_format)).unwrap_or(KeyFormat::Pem);
     let is_in_container = matches!(format, KeyFormat::Pem | KeyFormat::Der);
@@ -83,6 +83,24 @@ pub fn run(args: &Export) -> Result<()> {
     };
     let bytes = encode(&key, format, &args.name)?;
     Spared::inputs([source]).write(&args.output, &bytes, form)
+}
+
+/// This file is what gets burnt into devices, so all that can be seen to be wrong is refused.
+fn check_suits(target: &Target, key: &VerifyingKey, args: &Export) -> Result<()> {
+    target.check_bare_option(args.bare)?;
+    // A key of several levels names only its top one. No target takes it unless it would also take
+    // lower levels like that.
+    if key.params().is_none()
+        && let Some(params) = raw_key::set_with_equal_levels(key)
+        && target.check_set(params).is_err()
+    {
+        return Err(target.refusal(&format!("does not take {}", raw_key::set_of(key))));
+    }
+    let is_named_pem = args.output.extension().is_some_and(|suffix| suffix == "pem");
+    if is_named_pem && args.format.is_none() && target.key_format != KeyFormat::Pem {
+        return Err(target.refusal("takes no PEM; choose another name, or give --format pem"));
+    }
+    Ok(())
 }
 
 /// Whether `output` is the `public.pem` of the key directory `dir`. That is the one part of a key

@@ -42,7 +42,7 @@ pub struct Import {
 #[derive(Args)]
 #[group(required = true, multiple = false)]
 struct UsedArgs {
-    /// The signature with the highest index that the key ever made
+    /// The signature with the highest index that the key, or this shard of it, ever made
     #[arg(long, value_name = "SIG")]
     last_signature: Option<PathBuf>,
     /// An index above every one that the key ever used; 0 if it has never signed
@@ -91,8 +91,14 @@ pub fn run(args: &Import) -> Result<()> {
     if let Some(target) = args.new_key.target() {
         target.check_set(params).map_err(|failure| failure.followed_by("leave out --for"))?;
     }
+    if args.new_key.target().is_none() && params.scheme() == Scheme::Lms {
+        note(
+            "warning: this key is bare LMS, so without --for its verifiers need `sign --bare` and \
+             `export --bare` every time",
+        );
+    }
     let stored_index = key.stored_index();
-    let plan = plan(args, key)?;
+    let plan = plan(args, key)?.record_for_user();
     let unused = plan.unused();
     let given_up = plan.given_up();
     let claimed_index = plan.claimed_index();
@@ -195,7 +201,10 @@ fn refusal(error: Error, private: &[u8], public_keys: &[VerifyingKey]) -> Failur
     let fits = |signer: &&Signer| parse(**signer, private, public_keys).is_ok();
     if let Some(signer) = Signer::value_variants().iter().find(fits) {
         let name = signer.name();
-        return Failure::new(format!("this key has another signer's layout; give --from {name}"));
+        // That layout allows any bytes after the key, and a fork could keep a limit in those.
+        return Failure::new(format!(
+            "this key has another signer's layout; only if that signer wrote it, give --from {name}"
+        ));
     }
     if recognize::is_key_state(private) {
         return Failure::new(

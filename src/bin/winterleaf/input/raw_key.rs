@@ -1,6 +1,6 @@
 //! Public keys in their RFC encoding, which does not name its scheme.
 
-use winterleaf::{Scheme, VerifyingKey};
+use winterleaf::{Params, Scheme, VerifyingKey};
 
 /// Each standard key that `bytes` could be.
 pub fn readings(bytes: &[u8]) -> Vec<VerifyingKey> {
@@ -29,4 +29,12 @@ pub fn set_of(key: &VerifyingKey) -> String {
     let top = VerifyingKey::from_bytes(Scheme::Hss, &bytes).ok().and_then(|top| top.params());
     let top = top.map(|params| params.to_string()).unwrap_or_default();
     top + &"+?".repeat(usize::from(levels) - 1)
+}
+
+/// The key's set, if each HSS level that only a signature names is like the top one.
+pub fn set_with_equal_levels(key: &VerifyingKey) -> Option<Params> {
+    let name = set_of(key);
+    let (_, levels) = name.rsplit_once("_H")?;
+    let top = levels.split('+').next()?;
+    name.replace('?', &format!("H{top}")).parse().ok()
 }
