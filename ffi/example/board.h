@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "winterleaf.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -16,8 +18,9 @@ typedef struct {
     size_t len;
 } Slot;
 
-/* The board calls this with what it has in flash. The program's status is 0 if it returns true. */
-bool may_boot(const Slot *key, const Slot *signature, const Slot *image);
+/* The board calls this with what it has in flash. The program's status is 0 if the result is valid.
+ * That stays a `winterleaf_result` up to the jump, since one flipped bit would turn a `bool` round. */
+winterleaf_result check_image(const Slot *key, const Slot *signature, const Slot *image);
 
 /* Prints `value` in hex, and a space. */
 void board_print(uint32_t value);

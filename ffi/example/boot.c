@@ -18,8 +18,7 @@ static size_t read_page(void *context, size_t offset, size_t remaining, const ui
     return remaining < PAGE_LEN ? remaining : PAGE_LEN;
 }
 
-bool may_boot(const Slot *key, const Slot *signature, const Slot *image) {
-    winterleaf_result result = winterleaf_verify_chunks(
+winterleaf_result check_image(const Slot *key, const Slot *signature, const Slot *image) {
+    return winterleaf_verify_chunks(
         SCHEME, key->bytes, key->len, read_page, (void *)image, image->len, signature->bytes, signature->len);
-    return result == WINTERLEAF_VALID;
 }

@@ -1,5 +1,5 @@
 /* The board of QEMU's mps2-an386. Its flash and its output are those of examples/firmware: it prints
- * the stack that may_boot took, in bytes, and then its instructions. */
+ * the stack that check_image took, in bytes, and then its instructions. */
 
 #include "board.h"
 
@@ -55,7 +55,7 @@ void board_reset(void) {
     Slot signature = board_slot(1);
     Slot image = board_slot(2);
 
-    /* There are no interrupts, so only may_boot will write over the paint. */
+    /* There are no interrupts, so only check_image will write over the paint. */
     volatile uint32_t *stack;
     __asm__ volatile("mov %0, sp" : "=r"(stack));
     for (int word = 1; word <= PAINTED_WORDS; word++)
@@ -64,7 +64,7 @@ void board_reset(void) {
     TIMER[RELOAD] = UINT32_MAX;
     TIMER[CONTROL] = 1;
     uint32_t started = TIMER[VALUE];
-    bool valid = may_boot(&key, &signature, &image);
+    winterleaf_result result = check_image(&key, &signature, &image);
     uint32_t ticks = started - TIMER[VALUE];
 
     int used_words = PAINTED_WORDS;
@@ -73,5 +73,5 @@ void board_reset(void) {
     board_print(4 * (uint32_t)used_words);
     board_print(INSTRUCTIONS_PER_TICK * ticks);
     for (;;)
-        board_call(SYS_EXIT, valid ? APPLICATION_EXIT : RUN_TIME_ERROR);
+        board_call(SYS_EXIT, result == WINTERLEAF_VALID ? APPLICATION_EXIT : RUN_TIME_ERROR);
 }

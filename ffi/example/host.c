@@ -46,7 +46,10 @@ int main(int count, char **arguments) {
     Slot signature = load(arguments[2]);
     Slot image = load(arguments[3]);
 
-    bool valid = may_boot(&key, &signature, &image);
-    puts(valid ? "the image may boot" : "the image is refused");
-    return valid ? BOOTED : REFUSED;
+    if (check_image(&key, &signature, &image) == WINTERLEAF_VALID) {
+        puts("the image may boot");
+        return BOOTED;
+    }
+    puts("the image is refused");
+    return REFUSED;
 }

@@ -65,8 +65,10 @@ def check_a_panic_is_noticed() -> None:
 def check_other_processors() -> None:
     """These run the portable code. It is only built here, and searched for a panic."""
     for target in "thumbv6m-none-eabi", "riscv32imc-unknown-none-elf":
-        board.cargo("build", "--profile", "small", board=board.Board(target, emulator="", flash=0), crate=FFI)
-        check_symbols(board.BUILD / target / "small/libwinterleaf_ffi.a")
+        processor = board.Board(target, emulator="", flash=0)
+        for features in [], ["--no-default-features", "--features", "lms,sha256"]:
+            board.cargo("build", "--profile", "small", *features, board=processor, crate=FFI)
+            check_symbols(board.BUILD / target / "small/libwinterleaf_ffi.a")
 
 
 def slots(case: Case) -> tuple[bytes, bytes, bytes]:

@@ -130,7 +130,7 @@ static bool a_failed_read_is_never_valid(const Call valid) {
     return true;
 }
 
-bool may_boot(const Slot *scheme_and_key, const Slot *signature, const Slot *message) {
+static bool every_guard_holds(const Slot *scheme_and_key, const Slot *signature, const Slot *message) {
     const Slot key = {scheme_and_key->bytes + 1, scheme_and_key->len - 1};
     const Call valid = {scheme_and_key->bytes[0], key, *message, *signature};
     Source source = {*message, {NULL, 0}, 0};
@@ -144,4 +144,8 @@ bool may_boot(const Slot *scheme_and_key, const Slot *signature, const Slot *mes
         && every_shorter_key_and_signature_is_refused(valid)
         && unknown_schemes_are_refused(valid)
         && a_failed_read_is_never_valid(valid);
+}
+
+winterleaf_result check_image(const Slot *scheme_and_key, const Slot *signature, const Slot *message) {
+    return every_guard_holds(scheme_and_key, signature, message) ? WINTERLEAF_VALID : WINTERLEAF_READ_FAILED;
 }

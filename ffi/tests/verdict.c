@@ -23,7 +23,7 @@ static size_t read_growing(void *context, size_t offset, size_t remaining, const
     return len;
 }
 
-bool may_boot(const Slot *scheme_and_key, const Slot *signature, const Slot *message) {
+winterleaf_result check_image(const Slot *scheme_and_key, const Slot *signature, const Slot *message) {
     winterleaf_scheme scheme = scheme_and_key->bytes[0];
     Slot key = {scheme_and_key->bytes + 1, scheme_and_key->len - 1};
     Source source = {.message = message->bytes};
@@ -34,5 +34,5 @@ bool may_boot(const Slot *scheme_and_key, const Slot *signature, const Slot *mes
         scheme, key.bytes, key.len, read_growing, &source, message->len, signature->bytes, signature->len);
     board_print((uint32_t)whole);
     board_print((uint32_t)in_chunks);
-    return true;
+    return WINTERLEAF_VALID;
 }
