@@ -50,6 +50,42 @@
 //! | `cli` | the `winterleaf` binary |
 //!
 //! `std` needs an operating system's randomness, so turn it off for `wasm32-unknown-unknown`.
+//!
+//! # Values for `serde`
+//!
+//! With the feature `serde`, each of these is one string. None needs `std`, and only `Signature`
+//! and `KeyId` need `alloc`. The types of the same names in `lms`, `xmss` and `sphincs` have the
+//! same forms, with their default hashes.
+//!
+//! | type | in a human-readable format, such as JSON | in a binary format, such as CBOR | limit |
+//! | --- | --- | --- | --- |
+//! | `Params`, `Scheme` | the name | the name, as text | 128 bytes |
+//! | `VerifyingKey` | a name, `:`, and the RFC encoding in hex | bytes: a name, `:`, and the RFC encoding | 128 bytes of name, and 132 of key |
+//! | `Signature` | the RFC encoding in hex | bytes: the RFC encoding | 512 KiB, or 1 MiB of hex |
+//! | `KeyId` | hex | bytes | exactly 32 bytes, or 64 of hex |
+//!
+//! ```json
+//! {
+//!   "params": "HSS_SHA256_M32_H5_W8+H5_W8",
+//!   "key": "HSS:00000002000000050000000461a5d57d37f5e46bfb7520806b07a1b850650e3b31fe4a773ea29a07f09cf2ea30e579f0df58ef8e298da0434cb2b878"
+//! }
+//! ```
+//!
+//! Hex is written in lower case, and read in either. A value over its limit is refused before it is
+//! decoded or copied, and a sequence is refused unread. The format's own reader may have buffered
+//! the value by then, so limit the whole input too.
+//!
+//! - **A key's name** is that of its set, and the key is read as by `VerifyingKey::pinned`. An HSS
+//!   key that leaves its lower levels to each signature has `HSS` instead. Any stateful scheme's
+//!   name is read as by `VerifyingKey::from_bytes`. So a key reads back equal.
+//! - **A key of a non-standard set** is read if the build has that set, unless its hash is
+//!   `Custom`. With the feature `research` or `sphincs`, check `Params::is_standard` on a
+//!   stranger's key.
+//! - **`Params`** is read as by `FromStr`. A non-standard set whose name says so, such as
+//!   `LMS_GIMLI_M32_H7_W4`, is read if the build has it. One that looks standard, such as
+//!   `XMSS-SHA2_12_256`, is written but refused on reading: take a `String`, and call
+//!   `Params::parse_non_standard`.
+//! - **A signature** is not parsed until it is verified, and reads back without its `index`.
 
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -173,5 +209,6 @@ pub mod generic {
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/embedded.md")]
+#[doc = include_str!("../docs/latency.md")]
 #[doc = include_str!("../docs/services.md")]
 struct Readme;

@@ -1,4 +1,19 @@
 //! The unit of hashing: many messages of one length, laid out as the rows of a table.
+//!
+//! A `Batch` is a table whose rows are messages of one length, each with a place for its digest. A
+//! kernel pads the rows, hashes them side by side and writes the digests back. It knows nothing of
+//! LMS or XMSS. A `Hash` that only streams gets batches for free.
+//!
+//! A construction gives each chain in progress a lane of such a table, so one step of all chains is
+//! one batch, hashed in place. Chains start longest first, and a lane takes the next chain when its
+//! own ends. That keeps up to 32 lanes full, where advancing all chains in step would leave a
+//! quarter of them idle. Key generation takes 32 leaves at once, so that their public-key hashes
+//! fill the lanes too.
+//!
+//! `Hash::BATCHED` picks the width. Without it, the same calls carry one chain at a time and stream
+//! the ends into the key hash or L-tree. One lane of a table would still take a third of a boot
+//! ROM's stack, so `Prefix` and `Masked` each have plain forms, which stream one hash at a time and
+//! carry the standards' names.
 
 use core::{fmt, ops::Range};
 

@@ -21,6 +21,27 @@
 //! public_key.verify(b"firmware", &signer.sign(b"firmware")?)?;
 //! # Ok::<(), winterleaf::Error>(())
 //! ```
+//!
+//! # Signers
+//!
+//! | signer | reads | refuses |
+//! | --- | --- | --- |
+//! | `hash-sigs` | the 64-byte form, with one or two bytes for each level's type | the 48-byte form |
+//! | `wolfssl` | LMS, HSS, XMSS and XMSS^MT, also as wolfBoot saves them | |
+//! | `pyhsslms` | LMS and HSS, also of SPSDK and TF-M | |
+//! | `bouncy-castle` | LMS and HSS and their shards, raw or as unencrypted PKCS #8 in DER or PEM | XMSS |
+//! | `xmss-reference` | XMSS and XMSS^MT, also of liboqs | keys from before April 2020 |
+//!
+//! What is refused derives its one-time keys in another way.
+//!
+//! # Which indices it takes
+//!
+//! | rule | why |
+//! | --- | --- |
+//! | It starts above both the file's index and yours. | The file may be a backup, and SPSDK never advances it. |
+//! | With several levels, it starts at a top leaf that has never signed, and prints how many indices that gave up. | The old signer's lower trees may be random, so a top leaf would sign two different ones. |
+//! | A shard ends at its limit, or with several levels at the last whole top leaf below that. | The rest belongs to other shards. Never import a copy of the parent from before they were made: it still claims their indices. |
+//! | A key with no such index left is refused. | |
 
 mod bouncy_castle;
 mod hash_sigs;

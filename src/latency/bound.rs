@@ -1,4 +1,4 @@
-//! The least latency of a Winternitz signature with uniform digits. `docs/latency.md` derives it.
+//! The least latency of a Winternitz signature with uniform digits. The module above derives it.
 
 use core::f64::consts::LN_2;
 

@@ -129,7 +129,7 @@ impl Device {
     /// That is optimistic. It has no SHA-512.
     pub fn cortex_m4(hertz: f64) -> Self {
         // Each row has a hash, the thousands of instructions that it takes for a leaf of LMS with
-        // W4, and the blocks in that leaf. The figures are those of docs/embedded.md.
+        // W4, and the blocks in that leaf. The figures are those that `.ci/firmware` prints.
         let leaves = [
             ("sha256", 2161.0, 1109.0),
             ("shake128", 11005.0, 1090.0),

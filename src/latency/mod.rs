@@ -1,6 +1,7 @@
 //! A model of end-to-end latency: signing, then transmission, then verification.
 //!
-//! `docs/latency.md` derives it. All times are in seconds.
+//! Pauls's thesis has such a model. Its formulas were not available, so those here are derived anew.
+//! All times are in seconds, and every one is a prediction.
 //!
 //! ```
 //! use winterleaf::latency::{Design, Device, Link, Setting};
@@ -11,6 +12,80 @@
 //! assert!(estimate.total.mean < 100e-6 && estimate.efficiency() < 1.0);
 //! # Ok::<(), winterleaf::Error>(())
 //! ```
+//!
+//! # The model
+//!
+//! `latency = sign + transmit + verify`. Verification starts when the last byte has arrived. What
+//! either side prepares is off this path, but limits the rate: one message for each turn of the
+//! busiest of the signer, the link and the verifier.
+//!
+//! **Transmission** of B bytes, message and signature, at R bit/s, with o bytes of overhead in each
+//! packet:
+//!
+//! ```text
+//! transmit = delay + 8 (B + o ceil(B / (MTU - o))) / R
+//! ```
+//!
+//! **Counts.** The model runs the crate's own code for each small operation (a leaf, a parent, a
+//! chain step, a message) over a counting hash, and adds those up over a key's whole life:
+//!
+//! | part | work |
+//! | --- | --- |
+//! | signing | the message; s chain steps, unless there is a chain table |
+//! | before signing, or with it | the table; the path; for each lower tree, building it twice, signing it and verifying that |
+//! | a path, stored in part | every subtree but the first, once |
+//! | a path, BDS | `2^(H-h-1) - 2` nodes at each height h below H - K, and half as many below the highest if balanced; each left leaf |
+//! | verifying | the message; in each layer, `len (w - 1) - s` steps, the key's compression and the path |
+//! | verifying, prepared | XMSS masks ahead; each node and upper layer only once in the key's life |
+//!
+//! Here s is the sum of the digits, checksum included. Its mean comes from the exact distribution
+//! of the checksum. The worst case takes the worst digest for each side separately, at an index
+//! where every layer rolls over. It is an upper bound on the work, not on a busy machine's time.
+//!
+//! Tests find these counts equal to counted ones, by purpose and over whole keys, in every family.
+//!
+//! For a stateless set, the real code signs with trees of two leaves, and what taller trees add is
+//! counted on one group of their leaves. Its predicted times have not been compared with measured
+//! ones.
+//!
+//! **Time** is a sum of prices: for a block among many, a block alone, a call alone, a chain, a
+//! byte of a table, and a signature. Commits to the ledger, threads, queues, lost packets and jumps
+//! between indices are left out. Memory is tree nodes, tables and signatures, without the stack.
+//!
+//! | device | its prices are |
+//! | --- | --- |
+//! | `host`, or a file of `--save-device` | **measured** in 1.2 s, as the best of short trials on one core |
+//! | `cortex-m4`, at 168 MHz or `@MHZ` | **modelled** from counted instructions, at one a cycle, which is optimistic |
+//! | `accelerator-257`, `-201`, `-92`, `-43` | **modelled** from the cycles for a chain node in the slides of Pauls et al., at 1 GHz; SHAKE128 only |
+//!
+//! A device's file is text, starts with `winterleaf device 1`, and explains its own lines.
+//!
+//! # Throughput
+//!
+//! ```text
+//! rate  = 1 / max(the signer's work, the time on the link, the verifier's work)
+//! lasts = the key's signatures / throughput
+//! ```
+//!
+//! Each side has one core, and its work is the mean for a message, with all that it prepares.
+//!
+//! # The lower bound
+//!
+//! Let a byte cost `c = 8 MTU / ((MTU - o) R)`, and a chain step cost the verifier at least t, the
+//! price of one block among many. A digest of n bytes needs `8n / lg w` chains. Each sends a node,
+//! and its digit is uniform, so it leaves the verifier `(w - 1) / 2` steps on average. Grant that
+//! all else is free: the signer's work, the checksum, the path and the randomiser. For a message of
+//! m bytes,
+//!
+//! ```text
+//! L(w) = delay + m c + (8n / lg w) (n c + t (w - 1) / 2)
+//! ```
+//!
+//! With `x = ln w`, the derivative is zero where `(x - 1) e^x = 2 n c / t - 1`. The left side rises
+//! for x > 0, so there is one minimum, at `x = 1 + W((2 n c / t - 1) / e)` with Lambert's W, or at
+//! w = 2 if that is larger. The bound is L there. It holds for the mean, and for uniform digits: an
+//! encoding that favours cheap digits, or a signer that searches for them, could beat it. A
+//! design's **efficiency** is the bound for its hash and n, over its mean latency.
 
 mod blank;
 mod bound;

@@ -75,6 +75,38 @@ impl Params {
     /// assert!(!Params::parse_non_standard("XMSS-SHA2_12_256")?.is_standard());
     /// # Ok::<(), winterleaf::Error>(())
     /// ```
+    ///
+    /// # The sets of the feature `research`
+    ///
+    /// They work with every strategy and store. Their type codes are for private use, so `from_bytes`
+    /// refuses their keys: use `VerifyingKey::pinned`.
+    ///
+    /// | part | values |
+    /// | --- | --- |
+    /// | LMS, HSS | as usual, with `KECCAK12_M32`, `KECCAK22_M32` or `GIMLI_M32` as the hash, or with any heights from 1 to 25 |
+    /// | XMSS | `XMSS` or `XMSSMT`; then nothing, `_SIMPLE` or `_SIMPLE+PRE`; then `-HASH_HEIGHT_256` or `-HASH_HEIGHT/LAYERS_256`; then `_W4` or `_W256` unless w is 16 |
+    /// | its hash | `SHA2`, `SHAKE`, `SHAKE256`, `KECCAK12`, `KECCAK22` or `GIMLI` |
+    /// | its height | 1 to 25 in each layer, and at most 63 in all |
+    ///
+    /// For example `HSS_GIMLI_M32_H7_W2+H4_W8` and `XMSSMT_SIMPLE+PRE-KECCAK12_12/2_256_W4`. As in
+    /// their RFCs, the W of LMS counts bits and that of XMSS counts steps: LMS's `W2`, `W4` and `W8`
+    /// are w = 4, 16 and 256.
+    ///
+    /// A hash of your own is `HashFunction::Custom`, in `lms::Params::research` or
+    /// `xmss::Params::research`.
+    ///
+    /// # Their security
+    ///
+    /// | instance | at most, classically | why |
+    /// | --- | --- | --- |
+    /// | Keccak-p[800, 22] | 128 bits | a capacity of 256 bits, although nodes have 256 |
+    /// | Keccak-p[800, 12] | 128 bits | the same, with a smaller margin of rounds |
+    /// | either, with +PRE | 144 bits | a capacity of 288 bits |
+    /// | Gimli-Hash | 128 bits | a capacity of 256 bits; NIST did not take it into its final round |
+    /// | SIMPLE, +PRE | that of the hash | it assumes, as LMS does, that the hash acts as a random oracle; the proof of RFC 8391 does not apply |
+    /// | other heights and w | that of the hash, less a few bits for a larger w | |
+    ///
+    /// A quantum attacker may halve these.
     pub fn parse_non_standard(name: &str) -> Result<Self> {
         let name = name.trim();
         if name.split('+').count() > lms::MAX_LEVELS {

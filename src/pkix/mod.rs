@@ -42,6 +42,22 @@
 //!
 //! `build_async` works too, but like `build` it blocks while no index is ready. A non-standard set
 //! gives `spki::Error::KeyMalformed`, before an index is spent.
+//!
+//! A `Signature` that was made from bytes does not know its scheme, and `to_bitstring` writes it as
+//! it is: if it is of bare LMS, put four zero bytes before it.
+//!
+//! # Bouncy Castle
+//!
+//! CI exchanges fresh keys, signatures and certificates with Bouncy Castle 1.87 in both directions,
+//! for the four LMS hash families and five of the seven XMSS ones, and CMS for the LMS ones.
+//!
+//! - Its path validator and that of JDK 25 accept chains from `Certification` to keys of RSA, EC,
+//!   Ed25519, ML-DSA and HSS. The JDK verifies no XMSS, and reads an HSS key only with SHA-256 and
+//!   n = 32.
+//! - For the two XMSS families with n = 24, only keys are exchanged. It refuses their signatures,
+//!   those of the XMSS reference code and of Botan too, and its own do not verify here.
+//! - To follow RFC 9708, its CMS signer needs `setContentDigest` with the key's hash: `id_sha256`
+//!   or `id_shake256`.
 
 mod algorithm;
 mod certificate;

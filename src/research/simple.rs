@@ -1,4 +1,4 @@
-//! XMSS_SIMPLE and XMSS_SIMPLE+PRE (Campos et al., §4.2), in the layout of `docs/research.md`.
+//! XMSS_SIMPLE and XMSS_SIMPLE+PRE (Campos et al., §4.2), in the layout of the module above.
 //!
 //! Every input is `SEED || address || nodes`. With +PRE, zeros fill `SEED` up to a block, which is
 //! cached. The randomiser and the message digest are those of RFC 8391.

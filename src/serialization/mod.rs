@@ -1,4 +1,4 @@
-//! The traits of `serde`. `docs/formats.md` defines the forms.
+//! The traits of `serde`. The crate's documentation defines the forms.
 //!
 //! | file | its job |
 //! | --- | --- |

@@ -1,4 +1,11 @@
 //! The seeds of each tree, which all derive from those of the top one.
+//!
+//! Secrets are derived as in the RFCs' examples and SP 800-208:
+//!
+//! | value | derivation |
+//! | --- | --- |
+//! | LMS, with `D(j) = H(I ‖ u32(q) ‖ u16(j) ‖ 0xff ‖ SEED)` of the tree that signs | chain i starts at `D(i)`; `C = D(0xfffd)`; child `SEED = D(0xfffe)`; child `I` is the first 16 bytes of `D(0xffff)` |
+//! | XMSS chain secret | `PRF_keygen(SK_SEED, SEED ‖ ADRS)` |
 
 use subtle::{Choice, ConstantTimeEq};
 use zeroize::Zeroizing;

@@ -1,7 +1,31 @@
 //! Saving tree nodes in a place that is not trusted: safety rule 4.
 //!
 //! A stored tree has a MAC after each level, so that a reader with less memory stops early and has
-//! checked all it read. Any other state has one MAC. `docs/formats.md` gives the layouts.
+//! checked all it read. Any other state has one MAC.
+//!
+//! # Cache: `WLCACHE\0`, version 1
+//!
+//! ```text
+//! magic (8) | version (u32) | count of levels (u32) | for each level from the root down: nodes | MAC (32)
+//! ```
+//!
+//! A MAC is `HMAC-SHA-256(K, hypertree level (u32) ‖ tree index (u64) ‖ depth (u32) ‖ nodes)`, with
+//! `K = HMAC-SHA-256(secret seed, "winterleaf cache key" ‖ 0 ‖ magic ‖ version ‖ key id)`. A reader
+//! takes as many levels as its memory budget allows, and uses none before its MAC has been checked.
+//!
+//! A BDS state (`cache/bds-N`) and a tree that is being built (`cache/next-N`) have one MAC under
+//! `K`:
+//!
+//! ```text
+//! "WLSTATE\0" | version (u32) | kind | hypertree level | strategy | its K or levels | tree index (u64)
+//! counters (u32 each) | buffers | MAC of all that (32)
+//! ```
+//!
+//! The kind is 1 for BDS and 2 for a next tree. The strategy is 0 for stored, 1 for BDS and 2 for
+//! balanced BDS. The counters and buffers are those of the `fields` methods in `src/tree`.
+//!
+//! A *snapshot*, which `Signer::cache` returns, is these entries one after another, each as
+//! `kind | hypertree level | the entry, sized`. The kind of a stored tree is 0.
 
 use alloc::{boxed::Box, vec, vec::Vec};
 

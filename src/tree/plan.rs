@@ -13,6 +13,24 @@ use super::{StoredTree, Traversal};
 /// | `Stored`, if not | from `2^(H/2+3)` | 1 |
 /// | `Bds` | about `3.5 H + 2^K` | `ceil((H-K)/2)`, and the last one signed with |
 /// | `BalancedBds` | `(H-K)^2/2` more | `ceil((H-K+1)/4)`, and the last one signed with |
+///
+/// The leaf that has just signed comes free from a chain table, or at half price from the
+/// signature.
+///
+/// In HSS and XMSS^MT, each signature also adds a leaf to the next bottom tree, and at most one to
+/// a next upper tree. Each counts double, because lower trees are built twice.
+///
+/// BDS states and half-built trees are saved to the cache when the signer is dropped, and with BDS
+/// also after every 1,024 signatures. So is a lower tree that was built ahead: a crash means
+/// building it again. Without look-ahead, the signature that enters a tree or a subtree builds and
+/// saves all of it. A jump over d indices costs:
+///
+/// | what | leaves |
+/// | --- | --- |
+/// | a tree stored in part | one subtree below the stored levels, and the next one's missed leaves spread out |
+/// | BDS | d steps or the whole tree, whichever is less |
+/// | within a lower tree | the next tree's missed leaves, spread over the signatures that are left |
+/// | into another lower tree | twice all that it still lacks |
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Strategy {

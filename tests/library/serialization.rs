@@ -1,4 +1,4 @@
-//! The feature `serde`, in JSON and in CBOR. The forms are pinned as `docs/formats.md` defines them.
+//! The feature `serde`, in JSON and in CBOR. The forms are pinned as the crate's documentation defines them.
 
 use std::fmt::Debug;
 

@@ -16,6 +16,10 @@
 //!
 //! The instructions are guarded by *tokens*. A token is a value of no size that only a check of the
 //! processor can make, and every such instruction is reached through a method of one.
+//!
+//! Why two streams of SHA-NI, and not more? Three or four need more than its sixteen registers, and
+//! are slower. So are vector lanes beside it, which compete for the same registers. Without
+//! AVX-512, SHA-256 therefore stays about a quarter above its floor even with full lanes.
 
 #[cfg(test)]
 pub(crate) mod tests;

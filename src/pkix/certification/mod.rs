@@ -43,6 +43,14 @@ use crate::error::{Result, Rule};
 /// assert_eq!(certificate.tbs_certificate().issuer().to_string(), "CN=Root");
 /// # Ok::<(), winterleaf::Error>(())
 /// ```
+///
+/// These are refused before an index is spent:
+///
+/// | in | refused |
+/// | --- | --- |
+/// | the issuer's certificates | another key's; not an authority's; not valid now; not one chain; a wrong hash-based signature; a path length that is used up; a required policy; an unknown critical extension; constraints on names other than directory names |
+/// | the request | a lifetime or a path length beyond the issuer's; code signing outside its extended key usage; a subject outside its name constraints, or with a part that is not printable text or is longer than RFC 5280 allows; an issuer's own name or key |
+/// | the key | one that cannot sign, such as X25519 or ML-KEM; a malformed one of RSA, EC, EdDSA, ML-DSA or a hash-based scheme; RSA under 2,048 bits; EC under 224 bits, compressed, or without a named curve. An EC point is not checked against its curve, nor the size of any other algorithm's key |
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Certification {

@@ -1,4 +1,4 @@
-//! MJH (Lee and Stam, 2011) over AES-128, with the letters, constants and padding of `docs/mss.md`.
+//! MJH (Lee and Stam, 2011) over AES-128, with the letters, constants and padding of the module `mss`.
 //!
 //! It hashes only public data, so nothing here is wiped.
 

@@ -1,4 +1,4 @@
-//! The stored form of a state, which `docs/mss.md` lays out.
+//! The stored form of a state, which the module above lays out.
 
 use alloc::vec::Vec;
 

@@ -4,7 +4,7 @@
 //!
 //! No word is written twice between erases, so flash with ECC will do, if its driver reports a word
 //! that fails the ECC as an error of `read`. The price is two erases for the first reservation after
-//! each restart. `docs/embedded.md` gives the wear, and what a driver must do.
+//! each restart.
 //!
 //! ```
 //! use winterleaf::store::flash::{FlashStore, Layout};
@@ -33,6 +33,98 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # What a device needs
+//!
+//! The signer needs a heap, a generator of random numbers for making the key, and a hash that is
+//! `Sync`. Choose a BDS strategy, and a memory budget. The signer tests its hash whenever a key is
+//! made or opened, and one call of `update` then has 2,200 bytes. A slice of the wrong length,
+//! which only a bug can cause, halts a release build without `std`, so keep a watchdog running.
+//!
+//! | region | holds | sectors | erased |
+//! | --- | --- | --- | --- |
+//! | ledger | the next unused index | 2 or more | each sector in turn, before and after its use |
+//! | secret | the seeds, unencrypted; leave it out to keep them elsewhere | 1, or 512 bytes | when the key is made |
+//! | cache | two copies of the traversal state; optional | an even number | one copy for each `save_cache()` |
+//!
+//! A reboot costs a step of the traversal for each index since the last `save_cache()`, and at most
+//! a key generation. A flash has no witness: **never restore or clone an image of it**, and keep
+//! firmware updates out of its regions.
+//!
+//! # Wear
+//!
+//! `NorFlash` allows one write to a word between erases, and a write or an erase that lost its
+//! power can leave a word that is used but reads as `0xFF`. So the store writes only to sectors
+//! that it has erased since the key was opened. **The first commit after each restart begins a new
+//! sector, which costs two erases.** So does a commit that finds its sector full. Opening a key
+//! erases nothing.
+//!
+//! These are the commits that a ledger takes, with sectors of 4 KiB that last 10,000 erases:
+//!
+//! | commits between restarts | 2 sectors | 8 sectors | 32 sectors |
+//! | --- | ---: | ---: | ---: |
+//! | 1 | 10,000 | 40,000 | 160,000 |
+//! | 10 | 100,000 | 400,000 | 1,600,000 |
+//! | no restarts: 127 to a sector | 1,270,000 | 5,080,000 | 20,320,000 |
+//!
+//! A commit is one signature, or as many as `Options::reserve` says; a restart loses the rest of a
+//! reservation. For a device that restarts before each signature, allow
+//! `2 × signatures ÷ endurance` sectors: at 10,000 erases, 2 for a key of height 10, and 7 for one
+//! of height 15. The layout cannot change once the key is made. A device that keeps the key in RAM
+//! while it sleeps has not restarted.
+//!
+//! The cache takes twice the endurance in saves. `prepare()` commits, so it can take the wait for
+//! the erases out of the first signature; it also wears the flash at a start that then signs
+//! nothing. A sector of the ledger that no longer takes a write or an erase is passed over, so give
+//! the ledger three or more. If it keeps a record, or can be neither erased nor read, the key stops
+//! signing, as an old state could come back. Each further attempt then costs a reservation.
+//! `erase()` fails at a sector that it cannot blank; the old key is dead all the same, but a new
+//! one needs another layout.
+//!
+//! # Loss of power
+//!
+//! | during | what is left | what to do |
+//! | --- | --- | --- |
+//! | a commit | the key, less at most two reservations | open it |
+//! | `save_cache()` | the copy before | open the key |
+//! | `create` | no key, or a whole one | ask `has_key()`, as at any start |
+//! | `erase()` | the key as it was, or one that does not open, or none | call `erase()` again |
+//!
+//! This holds for cuts in a row too, with two exceptions for a secret that is kept elsewhere:
+//!
+//! - If power fails twice while the key is being made, `has_key()` can be true of a key that does
+//!   not open. It has never signed, so erase the store.
+//! - `erase()` cannot check records without the secret. If the ledger is damaged, as by several
+//!   cuts, and power then fails during `erase()`, **the key may open at used indices. So destroy
+//!   the secret first.**
+//!
+//! `create` refuses a flash on which `has_key()` is true, as it is for any data in the ledger after
+//! its first sector. It overwrites other data in that sector and in the other regions, as a cut can
+//! leave anything there.
+//!
+//! # What a driver must do
+//!
+//! On flash with ECC, a torn word can fault when it is read, and the store reads such words at the
+//! next start. **The driver must turn that fault into an `Err` from `read`.** One that only copies
+//! from the flash's address will crash at every start. The store takes an unreadable word for a
+//! used one, and erases it in its turn.
+//!
+//! On an STM32G4, two bad bits in a word set `ECCD` in `FLASH_ECCR` and raise an NMI (ST's RM0440,
+//! revision 9, sections 4.3.2, 4.3.5 and 4.3.7). The store has not been run on such a part. Its
+//! driver must:
+//!
+//! 1. Handle the NMI. If `ECCD` is set, a `read` is in progress and `ADDR_ECC` lies in its range,
+//!    note the failure, clear the flag and return. Treat any other NMI as before.
+//! 2. Return `Err` from that `read`. Reset the flash's data cache too, as a word that is still
+//!    buffered may not fault again, and the store tries a failed read twice.
+//! 3. Return `Ok` for an error that was corrected (`ECCC`). An erased word can report one.
+//! 4. Repair nothing. Erasing the sector of a bad word can destroy the only ledger.
+//! 5. Give the whole word under one ECC as `WRITE_SIZE`, which is 8 bytes here.
+//! 6. Return from `write` and `erase` only when the flash has finished, and reset the data cache
+//!    after an erase. Never repeat a write that failed.
+//!
+//! Other families differ, so read the part's manual. The STM32H7 raises a bus fault instead;
+//! Zephyr's driver masks it during the read, and then checks `DBECCERR`.
 
 mod cache;
 mod chip;

@@ -1,4 +1,33 @@
-//! The ledger's records, and the slots that hold them. `docs/embedded.md` gives the layout.
+//! The ledger's records, and the slots that hold them.
+//!
+//! Only one sector is in use. It starts with two equal records, and each later commit appends one.
+//! A record fills a slot of 32 bytes, rounded up to the flash's unit of writing. Integers are
+//! big-endian.
+//!
+//! ```text
+//! "WLF" | version (1) | generation (u32) | stride (u32) | next unused index (u64) | check (12)
+//! ```
+//!
+//! The check is the start of
+//! `SHA-256(key id ‖ region's start (u32) ‖ region's end (u32) ‖ the 20 bytes)`. The sector whose
+//! records have the highest generation counts. No commit in it takes more than its stride, so each
+//! slot after its last whole record that is not blank counts as one stride. A full sector, a larger
+//! commit or the first commit after opening starts the next sector of the ring; the old one is
+//! erased before any index is released. So a sector whose only whole record is its first gives way
+//! to an older one that reaches the start of its reservation, which is its index less its stride.
+//! The exception is a sector with a torn second record and nothing after it: that write shows that
+//! the first record was written to the end.
+//!
+//! `erase()` destroys the secret and the cache. It then writes the 32 ASCII bytes
+//! `winterleaf: this ledger is ended` to the first two slots of a spare sector, which it erases
+//! last. A ledger with those bytes in either slot of any sector does not open.
+//!
+//! The secret is the record of a key directory (`docs/formats.md`). It is written between the first
+//! two records of the ledger, so a ledger with only its first slot written belongs to a key that
+//! never signed.
+//!
+//! A copy of the cache is `sequence ‖ !sequence ‖ length ‖ !length`, as u32s that are written last,
+//! and then a snapshot from the next unit of writing on.
 
 use core::ops::Range;
 

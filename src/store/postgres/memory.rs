@@ -1,4 +1,17 @@
 //! Comparing the database with what a replica remembers of it, to notice a restore.
+//!
+//! # A replica's memory: `WLLEASES`, version 1
+//!
+//! The file `last-lease` starts with one record. One that cannot be read counts as none.
+//!
+//! | field | content |
+//! | --- | --- |
+//! | key id (32) | the key that it is about |
+//! | imported (sized) | the ranges that had been imported |
+//! | leased (sized) | the ranges below each row's `next_index`, with any that were given back |
+//! | retaken (sized) | for each row whose `retaken` was not 0: its `first_index` (u64) and that count (u128) |
+//!
+//! The database has forgotten a lease if it lacks any of *leased*, or if a row's count is lower.
 
 use super::row::Row;
 use super::session::Attempt;

@@ -16,6 +16,76 @@
 //! let mut signer = Signer::open_replica("replica", ledger, Options::new())?;
 //! # Ok::<(), winterleaf::Error>(())
 //! ```
+//!
+//! `docs/replicas.md` is the guide to running it.
+//!
+//! # Closing a signer
+//!
+//! A signer that closes cleanly gives back the indices that it has leased and not used, even if
+//! others have leased since. They count as unused again. A lease takes the lowest unused indices
+//! above that signer's last lease, so those that come back below it wait for the next signer that
+//! opens. When only such indices are left, a running signer fails with `StoreErrorKind::IndexCount`
+//! and not with `Exhausted`: open it again.
+//!
+//! The key stays safe in each of these cases, but the indices are lost. `Status::last_error` of a
+//! shared signer says why.
+//!
+//! | indices are lost if | limit |
+//! | --- | --- |
+//! | the process is killed or panics | by default, a lease is about a second's use, and at most 1/256 of what is left |
+//! | the database does not answer | closing waits for 2 seconds, or not at all if it has not answered since a lease failed |
+//! | the connection breaks during the commit, and that was not done | it is never sent again, as another replica may have used the indices since |
+//! | the server has crashed and was not resumed, was restored, or has failed over | this holds for an import that is fully leased too |
+//! | their import was retired | it never takes any back |
+//! | their import already holds 256 separate returned ranges | indices that adjoin one of those still come back |
+//!
+//! # Waiting
+//!
+//! A lease is retried for 10 seconds, and one whose commit is in doubt is never used. A connection
+//! that was dropped in silence costs about 1.5 seconds, or 4.5 in the middle of a commit. Closing
+//! waits at most 2.5 seconds for a database that is down. While the database answers,
+//! `Signer::remaining` is at most 2 seconds old, and `SharedSigner::status` at most 3.
+//!
+//! # The address
+//!
+//! It is a `postgres://` URL or `key=value` pairs, by libpq's rules: the last value of a parameter
+//! counts, and what is left out comes from variables such as `PGPASSWORD`, `PGUSER` and
+//! `PGSSLCERT`, and from `~/.pgpass` and `~/.postgresql`.
+//!
+//! | `sslmode` | TLS |
+//! | --- | --- |
+//! | none given | as `verify-full`; but no TLS to this machine, unless `sslrootcert` or `sslcert` is given |
+//! | `verify-full`, `require` | the certificate and the host's name are verified; for `require`, that is stricter than libpq |
+//! | `verify-ca` | the certificate must come from `sslrootcert`, and may have any name |
+//! | `disable` | no TLS, so anyone on the network path can forge leases |
+//! | `allow`, `prefer` | as `require` if the server offers TLS; but anyone on the path can deny that it does, so they are no safer than `disable` |
+//!
+//! `PGSSLMODE` can turn TLS on, and never off. A Unix socket has no TLS. Without `sslrootcert` or
+//! `~/.postgresql/root.crt`, the system's roots are trusted. The server's certificate must be of
+//! X.509 version 3, name the host in its `subjectAltName`, and not be that of an authority. The
+//! short recipes in the PostgreSQL manual do not meet that: to `openssl x509 -req`, add `-extfile`
+//! with a file that says `subjectAltName=DNS:db.example`. `sslcert` and `sslkey` give a client
+//! certificate, and `sslcrl` a list of revocations.
+//!
+//! A parameter that cannot be honoured is refused by name: `service`, `sslpassword`, `sslcrldir`,
+//! `requirepeer`, `require_auth` and `gssencmode=require` among them. Files have at most 4 MiB.
+//!
+//! # Servers
+//!
+//! Nothing is leased or imported while `fsync`, `full_page_writes` or `synchronous_commit` is off.
+//! A role must be able to call `pg_control_system()`, as it can by default. The tests run against
+//! PostgreSQL 15. None has run against a managed service: this table is from the vendors'
+//! documents, which did not say whether that function may be called.
+//!
+//! | service | can it work? |
+//! | --- | --- |
+//! | Azure Database for PostgreSQL, flexible server | Yes: the three settings are fixed at on, and unlogged tables behave as in PostgreSQL. |
+//! | Amazon RDS | It should. Leave `synchronous_commit` on, and give the RDS authority as `sslrootcert`. |
+//! | Google Cloud SQL | It should, with the instance's authority as `sslrootcert`. A backup can be restored in place, so never use `--by-itself`. |
+//! | Supabase | It should, with its authority as `sslrootcert`. Backups are restored in place, so never use `--by-itself`. |
+//! | Amazon Aurora | With more stops. It keeps unlogged tables through a crash and restricts `pg_current_wal_lsn()`. So there winterleaf avoids that function, and asks for `resume` after every restart. A failover looks like a restart too. |
+//! | Neon | No: it runs with `fsync` off, and empties unlogged tables whenever it is suspended. |
+//! | Google AlloyDB | Unknown: its documents did not say. |
 
 mod address;
 mod deadline;

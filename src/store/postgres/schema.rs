@@ -1,7 +1,34 @@
-//! Finding and creating the two tables. `docs/formats.md` describes them.
+//! Finding and creating the two tables.
 //!
 //! A database has one table of ranges, whatever a role's `search_path` is. So it is looked up in
 //! the catalogue, which every role can read, and never by its bare name.
+//!
+//! # Version 2
+//!
+//! `winterleaf_ranges_v2` has a row for each imported range. Rows are never deleted.
+//!
+//! | column | content |
+//! | --- | --- |
+//! | `key_id` | the key id |
+//! | `first_index`, `end_index` | the range, without its end; it is empty if the import was given up |
+//! | `next_index` | those from it on have never been leased or retired; it never falls |
+//! | `server` | the server's system identifier and timeline, and the ids of the database, the table and its file; or `rolled back`; or `retired` |
+//! | `writer` | the low 32 bits of the transaction that wrote the row, which must equal its `xmin` |
+//! | `import_id` | 16 bytes, which the key directory has as its transfer's target |
+//! | `awaited` | true until the indices have left the key directory |
+//! | `resumes_by_itself` | whether the row needs no sentinel |
+//! | `returned` | the indices below `next_index` that were given back and are unused: up to 256 ascending ranges with gaps between them, each a u64 start and a u64 end |
+//! | `retaken` | how many indices have been leased or retired out of `returned`, counting each as often as it was; it never falls |
+//!
+//! `winterleaf_sentinels_v2` is unlogged, so the server empties it after a crash or a restore. A
+//! range is doubtful unless that has a row with its `import_id`, whose `table_file` is still that
+//! table's file. The row's `server_started` counts only on Aurora.
+//!
+//! Version 1 was the table `winterleaf_ranges_v1`, with the first five of those columns. The
+//! migration renames it to `winterleaf_ranges_v1_migrated_` and its id, marks its rows as stale,
+//! and puts a view in its place, which release 0.1.0 can neither lease from nor replace. Keep the
+//! renamed table while backups of it exist. Without it, one that is restored beside the new tables
+//! counts as a second import, and makes the ranges that it overlaps doubtful.
 
 use alloc::{format, string::String, vec, vec::Vec};
 

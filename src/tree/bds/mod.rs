@@ -15,6 +15,11 @@
 //!
 //! The balanced form (§3.2) notices that every second node of an instance is the right child of a
 //! node that the instance above has computed. Keeping such nodes saves about half of the leaves.
+//!
+//! BDS takes each left leaf from the signature that was just made with it, which may not have been
+//! verified. So the leaf enters the state only if it leads to the root. If it does not, the leaf is
+//! computed from its seed, and the signer gives `Error::Fault` once, without spending an index or
+//! dropping a tree.
 
 mod config;
 mod nodes;

@@ -1,7 +1,7 @@
 //! The slow, plain implementation that the tests compare the crate with. It shares no code with it.
 //!
 //! The standards are in `examples/reference`. This folder adds what only tests need: the names of
-//! sets, signatures of trees too tall to compute, and the designs of docs/research.md and docs/mss.md.
+//! sets, signatures of trees too tall to compute, and the designs that `research` and `mss` document.
 
 #[path = "../../../examples/reference/bytes.rs"]
 mod bytes;

@@ -1,4 +1,4 @@
-//! Eisenbarth et al. §2, with the whole tree in memory and the constants of `docs/mss.md`.
+//! Eisenbarth et al. §2, with the whole tree in memory and the constants in the documentation of `mss`.
 
 use aes::Aes128;
 use aes::cipher::{BlockCipherEncrypt, KeyInit};

@@ -1,4 +1,4 @@
-//! From the name of a set to its parameters. Non-standard sets get the codes of docs/research.md.
+//! From the name of a set to its parameters. Non-standard sets get the codes in src/research/mod.rs.
 
 use super::hash::{Hash, sha256, sha512, shake128, shake256};
 use super::lightweight::{gimli_hash, keccak_hash};

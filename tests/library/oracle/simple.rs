@@ -1,4 +1,4 @@
-//! XMSS_SIMPLE and XMSS_SIMPLE+PRE, as docs/research.md lays them out.
+//! XMSS_SIMPLE and XMSS_SIMPLE+PRE, as src/research/mod.rs lays them out.
 
 use super::Signed;
 use super::bytes::{Bytes, concat};

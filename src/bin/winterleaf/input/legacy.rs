@@ -1,4 +1,10 @@
 //! Encodings from before RFC 9802, which are read and never written. The library refuses them.
+//!
+//! | where | encodings |
+//! | --- | --- |
+//! | keys; `export` converts them | an extra OCTET STRING; bare LMS under the HSS OID; the OIDs 0.4.0.127.0.15.1.1.13.0 (XMSS) and .14.0 (XMSS^MT); a PEM label such as `XMSS PUBLIC KEY` |
+//! | certificates, with a warning | those OIDs; NULL parameters; a bare LMS signature |
+//! | CMS, with a warning | NULL parameters; a bare LMS signature; SHA-256 as the digest for a SHAKE key, or the reverse |
 
 use der::Decode;
 use der::asn1::{ObjectIdentifier, OctetStringRef};
