@@ -143,7 +143,7 @@ rules! {
          issuer higher up",
     PathLength: "the path length must be less than the issuer's; give a smaller one",
     OutlivesIssuer: "the certificate would outlive its issuer; give a shorter lifetime",
-    SubjectLength: "CN, O and OU have at most 64 characters, L and ST 128, and an e-mail address 255; shorten the subject",
+    SubjectLength: "a part of the subject is too long; CN, O and OU have at most 64 characters, and L and ST 128",
     SubjectHasIssuerName: "the subject is the name of an issuer; give the key a name of its own",
     SubjectHasIssuerKey: "the key to certify is an issuer's own; give the other party's public key",
     SubjectOutsideConstraints:

@@ -131,8 +131,8 @@ impl Plan {
     /// The witness is [`Witness::StateDirectory`] by default, because the import is recorded beside
     /// it. A second import of any of the same indices is refused if its witness's directory or the
     /// state directory has that record. So with any other witness, call
-    /// [`record_for_user`](Self::record_for_user). **On another machine, or for another user, nothing
-    /// can refuse it.**
+    /// [`record_for_user`](Self::record_for_user). **On another machine, or with another user's state
+    /// directory, nothing can refuse it.**
     ///
     /// # Errors
     ///

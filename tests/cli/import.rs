@@ -272,3 +272,15 @@ fn third_party_private_keys_are_imported_above_their_last_signatures() {
         shell.ok(&format!("audit --public-key public{scheme} a{old}"));
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs root"]
+fn owners_do_not_import_into_their_own_directories_under_sudo() {
+    let shell = with_small_key();
+    shell.script("mkdir home && chown 4711 home");
+    let mut command = shell.command(&import("hash-sigs", "--next-index 4 private home/key"));
+    let output = command.env("SUDO_UID", "4711").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("without sudo"));
+    assert!(!shell.path("home/key").exists());
+}

@@ -3,8 +3,10 @@
 use alloc::{string::String, vec::Vec};
 
 use const_oid::ObjectIdentifier;
-use const_oid::db::rfc3280::EMAIL_ADDRESS;
-use const_oid::db::rfc4519::{COMMON_NAME, L, ORGANIZATION_NAME, ORGANIZATIONAL_UNIT_NAME, ST};
+use const_oid::db::rfc3280::{EMAIL_ADDRESS, PSEUDONYM};
+use const_oid::db::rfc4519::{
+    COMMON_NAME, L, ORGANIZATION_NAME, ORGANIZATIONAL_UNIT_NAME, SERIAL_NUMBER, ST, TITLE,
+};
 use der::Any;
 use der::asn1::Ia5StringRef;
 use x509_cert::ext::pkix::NameConstraints;
@@ -19,10 +21,13 @@ pub(super) fn are_same(first: &Name, second: &Name) -> bool {
 }
 
 /// The most characters in the parts that people make long (RFC 5280 Appendix A.1).
-const UPPER_BOUNDS: [(ObjectIdentifier, usize); 6] = [
+const UPPER_BOUNDS: [(ObjectIdentifier, usize); 9] = [
     (COMMON_NAME, 64),
     (ORGANIZATION_NAME, 64),
     (ORGANIZATIONAL_UNIT_NAME, 64),
+    (SERIAL_NUMBER, 64),
+    (TITLE, 64),
+    (PSEUDONYM, 128),
     (L, 128),
     (ST, 128),
     (EMAIL_ADDRESS, 255),

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use super::disk::{DRAFT_SUFFIX, failed, if_present, resolve};
 use super::{KeyDir, refusal, witness};
 use crate::bytes::Reader;
-use crate::error::{Error, Result, StoreErrorKind};
+use crate::error::Result;
 use crate::record::{Field, Format};
 use crate::store::Witness;
 
@@ -78,7 +78,9 @@ impl<'a> ImportRecord<'a> {
         if is_for_user {
             self.write_in_state_directory()?;
         }
-        self.witness_dir.as_deref().map_or(Ok(()), |witness_dir| self.write_in(witness_dir))
+        let Some(witness_dir) = &self.witness_dir else { return Ok(()) };
+        let _lock = witness::lock_directory(&*self.dir.disk, witness_dir)?;
+        self.write_in(witness_dir)
     }
 
     fn write_in_state_directory(&self) -> Result<()> {
@@ -87,18 +89,16 @@ impl<'a> ImportRecord<'a> {
         if self.witness_dir.as_deref().map(resolve) == Some(resolve(&state_dir)) {
             return Ok(());
         }
-        match witness::create_directory(disk, &state_dir).and_then(|()| self.write_in(&state_dir)) {
-            Err(Error::Store(rival)) if rival.kind() == StoreErrorKind::AlreadyExists => {
-                Err(Error::Store(rival))
-            }
-            // A home that cannot be written is the very reason to put a witness elsewhere.
-            _ => Ok(()),
-        }
+        let lock = witness::create_directory(disk, &state_dir)
+            .and_then(|()| witness::lock_directory(disk, &state_dir));
+        // A home that cannot be written is the very reason to put a witness elsewhere.
+        let Ok(_lock) = lock else { return Ok(()) };
+        self.write_in(&state_dir)
     }
 
+    /// The caller holds the lock of `place`.
     fn write_in(&self, place: &Path) -> Result<()> {
         let disk = &*self.dir.disk;
-        let _lock = witness::lock_directory(disk, place)?;
         self.refuse_if_recorded_in(place)?;
 
         let record = FORMAT.encode(&[

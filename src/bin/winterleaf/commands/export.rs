@@ -8,7 +8,8 @@ use winterleaf::{VerifyingKey, pkix};
 use super::args::PublicKeyArgs;
 use crate::failure::{Failure, Result};
 use crate::framing;
-use crate::input::{public_key, raw_key};
+use crate::input::public_key::{self, Expected};
+use crate::input::raw_key;
 use crate::key::public_pem;
 use crate::key::target::TargetArgs;
 use crate::output::destination::{Form, Spared, resolve};
@@ -88,6 +89,9 @@ pub fn run(args: &Export) -> Result<()> {
 /// This file is what gets burnt into devices, so all that can be seen to be wrong is refused.
 fn check_suits(target: &Target, key: &VerifyingKey, args: &Export) -> Result<()> {
     target.check_bare_option(args.bare)?;
+    if let Some(Expected::Params(named)) = args.key.scheme {
+        target.check_set(named)?;
+    }
     // A key of several levels names only its top one. No target takes it unless it would also take
     // lower levels like that.
     if key.params().is_none()

@@ -86,6 +86,9 @@ pub fn run(args: &Import) -> Result<()> {
     let optional = [&args.used.last_signature, &args.new_key.passphrase.passphrase_file];
     files::one_standard_input(inputs.into_iter().chain(optional.into_iter().flatten()))?;
 
+    #[cfg(unix)]
+    refuse_sudo_for_own_directory(&args.dir)?;
+
     let key = read_key(args)?;
     let params = key.params();
     if let Some(target) = args.new_key.target() {
@@ -129,6 +132,24 @@ pub fn run(args: &Import) -> Result<()> {
     warn_of_disagreement(stored_index, claimed_index);
     let sign = if params.scheme() == Scheme::Lms { "sign --bare" } else { "sign" };
     args.new_key.note_next_commands(&args.dir, sign);
+    Ok(())
+}
+
+/// Under sudo the import would be recorded in root's home, where the user's next one does not look.
+#[cfg(unix)]
+fn refuse_sudo_for_own_directory(dir: &Path) -> Result<()> {
+    use std::os::unix::fs::MetadataExt;
+
+    let caller = std::env::var("SUDO_UID").ok().and_then(|text| text.parse::<u32>().ok());
+    let Some(caller) = caller.filter(|&caller| caller != 0) else { return Ok(()) };
+    let dir = std::path::absolute(dir).map_err(Failure::new)?;
+    let nearest = dir.ancestors().find_map(|above| above.metadata().ok());
+    if nix::unistd::geteuid().is_root() && nearest.is_some_and(|it| it.uid() == caller) {
+        return Err(Failure::new(
+            "under sudo, a second import of this key would go unnoticed; run this without sudo, \
+             and if only root can read PRIVATE, give - for it and pipe it from `sudo cat`",
+        ));
+    }
     Ok(())
 }
 

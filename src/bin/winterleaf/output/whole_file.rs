@@ -42,6 +42,7 @@ fn write_by_name(target: &Path, bytes: &[u8], announce: impl FnOnce()) -> io::Re
     // A kill would leave this file for anybody to read, so until the announcement it holds zeros.
     let mut file = named.as_file();
     write_zeros(file, bytes.len())?;
+    sync(file)?;
     announce();
     file.rewind()?;
     write_durably(file, bytes)?;
@@ -148,13 +149,13 @@ mod unnamed {
 
 /// While this lives, Ctrl-C and the other requests to end the process wait. Windows cannot hold
 /// them back.
-struct HeldSignals {
+pub struct HeldSignals {
     #[cfg(unix)]
     before: nix::sys::signal::SigSet,
 }
 
 impl HeldSignals {
-    fn hold() -> io::Result<Self> {
+    pub fn hold() -> io::Result<Self> {
         #[cfg(unix)]
         use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 
