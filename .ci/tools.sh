@@ -1,8 +1,19 @@
 # Installs what the checks need, unless it is there already.
 
-# debian PACKAGE...
+# A check ends with this status if it could not run, and its last line says why.
+SKIPPED=77
+
+# lacking WHAT: says that a tool is missing. Only CI=true makes that a failure.
+lacking() {
+    echo "it needs $1" >&2
+    [ "${CI:-}" = true ] || return "$SKIPPED"
+    return 1
+}
+
+# debian PACKAGE...: these go into the system, so they are installed only if CI=true asks for it.
 debian() {
     dpkg -s "$@" >/dev/null 2>&1 && return
+    [ "${CI:-}" = true ] || lacking "Debian's $*; CI=true installs them" || return
     local root=()
     [ "$(id -u)" = 0 ] || root=(sudo)
     "${root[@]}" apt-get update -qq
@@ -14,6 +25,7 @@ debian() {
 conda() {
     local prefix="${XDG_CACHE_HOME:-$HOME/.cache}/winterleaf-ci/$1"
     if [ ! -e "$prefix/.complete" ]; then
+        command -v micromamba >/dev/null || lacking "micromamba, to fetch ${*:2}" || return
         micromamba create -y -q -p "$prefix" -c conda-forge "${@:2}" >&2 || return
         touch "$prefix/.complete"
     fi

@@ -7,7 +7,7 @@ import org.bouncycastle.crypto.params.*;
 import org.bouncycastle.crypto.signers.*;
 import org.bouncycastle.crypto.util.*;
 
-/** Makes keys with Bouncy Castle and signs with them. Each gets a folder, as check.py describes it. */
+/** Makes keys with Bouncy Castle and signs with them. Each gets a folder, as fresh_keys.py describes it. */
 public class OldSigner {
     static final SecureRandom RANDOM = new SecureRandom();
 

@@ -1,4 +1,4 @@
-"""check.py WINTERLEAF SCRATCH: imports each old signer's key, signs with it, and audits all of its signatures.
+"""fresh_keys.py WINTERLEAF SCRATCH: imports each old signer's key, signs with it, and audits its signatures.
 
 A key's folder has `private`, `public` and `signed`. In that, the files `old-*` were signed in turn with the key that is
 imported, and any others with the other shards of that key.

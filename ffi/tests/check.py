@@ -6,7 +6,9 @@ the default features and the third-party vectors to the host.
 """
 
 import re
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -23,6 +25,19 @@ RESULTS = {value % 2**32: name for name, value in CONSTANTS.items() if name.lowe
 
 # How many bytes the C example may take beyond the Rust one, of flash and of stack.
 MARGIN = 300
+
+GUIDE_FRAME = """#include "board.h"
+INCLUDES
+#define jump_to(image) return WINTERLEAF_VALID
+
+winterleaf_result check_image(const Slot *key, const Slot *signature_slot, const Slot *image_slot) {
+    const uint8_t *signature = signature_slot->bytes, *image = image_slot->bytes;
+    size_t signature_len = signature_slot->len, image_len = image_slot->len;
+    (void)key;
+STATEMENT
+    return WINTERLEAF_INVALID;
+}
+"""
 # The functions of either ROM that start the board, measure and print.
 BOARD_FUNCTION = re.compile(r"board_|firmware::|rom::__cortex|(main|Reset|Default\w*|HardFault_?)$")
 # What the library may ask of the program around it: the compiler's routines for memory and arithmetic,
@@ -162,11 +177,27 @@ def check(library: Library) -> None:
     print(f"{library}: {count} cases", flush=True)
 
 
+def check_the_guide(library: Library) -> None:
+    """Puts the C code of docs/embedded.md, as it is written, into a boot ROM with an exported key."""
+    code = re.search(r"```c\n(.*?)```", (board.ROOT / "docs/embedded.md").read_text(), re.DOTALL)
+    assert code, "the guide has no C code"
+    includes, statement = code[1].split("\n\n", 1)
+    case = signed("lms", "sha256")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "key.bin").write_bytes(case.key)
+        export = ["export", "--public-key", "key.bin", "--bare", "--format", "c", "--output", "key.h"]
+        subprocess.run([board.command_line(), *export], check=True, cwd=scratch)
+        source = Path(scratch, "guide.c")
+        source.write_text(GUIDE_FRAME.replace("INCLUDES", includes).replace("STATEMENT", statement))
+        boot(library.link(str(source)), case)
+
+
 def main() -> None:
     check_valid_is_far_from_the_rest()
     check_a_panic_is_noticed()
 
     check(Library(emulated=False, profile="release"))
+    check_the_guide(Library(emulated=False, profile="release"))
     for pair in [("lms", "sha256-192"), ("xmssmt", "shake128")] if QUICK else PAIRS:
         check(Library(emulated=False, profile="release", pair=pair))
 

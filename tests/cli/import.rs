@@ -1,7 +1,7 @@
 //! `winterleaf import`. The library's tests cover the layouts and the choice of indices.
 
 #[path = "../support/foreign_files.rs"]
-mod files;
+pub mod files;
 
 use std::path::PathBuf;
 

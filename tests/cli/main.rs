@@ -6,6 +6,8 @@ mod audit;
 mod copies;
 mod foreign;
 mod forms;
+#[cfg(target_os = "linux")]
+mod guides;
 mod import;
 mod issuing;
 mod json;

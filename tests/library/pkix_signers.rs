@@ -105,13 +105,15 @@ fn the_builders_take_a_stateless_key_of_a_standard_set() {
     assert_eq!(reduced.signature_algorithm_identifier(), Err(spki::Error::KeyMalformed));
 }
 
-#[tokio::test]
-async fn the_async_builder_frames_a_bare_lms_signature() {
+#[test]
+fn the_async_builder_frames_a_bare_lms_signature() {
     use x509_cert::builder::AsyncBuilder;
 
     let shared = shared_at(SMALL, 0);
     let key = shared.verifying_key();
-    let certificate = certificate_builder(&key).build_async::<_, Signature>(&shared).await.unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    let building = certificate_builder(&key).build_async::<_, Signature>(&shared);
+    let certificate = runtime.block_on(building).unwrap();
     let der = certificate.to_der().unwrap();
     pkix::verify_certificate(&der, &key).unwrap();
     pkix::verify_certificate(&der, &key.reframed().unwrap()).unwrap();

@@ -1,7 +1,7 @@
-//! Loads `examples/signing_service` from 64 connections, on Linux, and aborts a tenth of the uploads.
+//! Loads the service from 64 connections, on Linux, and aborts a tenth of the uploads.
 //! It fails if an index is repeated or lost, or if memory grows.
 //!
-//! `cargo bench --bench service`
+//! `cargo bench -p signing_service`
 
 #[path = "../tests/service/http.rs"]
 mod http;

@@ -1,30 +1,14 @@
-//! The example as a child process, and its keys. `benches/service.rs` uses this too.
+//! The example as a child process, and its keys. `benches/load.rs` uses this too.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
 
 use serde_json::Value;
 use winterleaf::store::{KeyDir, Witness};
 use winterleaf::{Options, Signer, VerifyingKey};
 
 use crate::http::{Connection, Response};
-
-/// Cargo does not build examples for a single test or benchmark, so an old one might be lying there.
-static EXAMPLE: LazyLock<PathBuf> = LazyLock::new(|| {
-    // With the caller's features and profile, the library need not be built again.
-    let features = if cfg!(feature = "cli") { "cli" } else { "std" };
-    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--example", "signing_service", "--message-format", "json"]);
-    cargo.args(["--features", features, "--profile", profile]);
-    let output = cargo.stderr(Stdio::inherit()).output().unwrap();
-    assert!(output.status.success(), "the example does not build");
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let executable = messages.flatten().find_map(|it| it["executable"].as_str().map(PathBuf::from));
-    executable.unwrap()
-});
 
 pub struct Key {
     pub dir: PathBuf,
@@ -75,7 +59,7 @@ pub struct Service {
 impl Service {
     /// The command that serves `keys` on a free port of this machine.
     pub fn command(keys: &[&Key]) -> Command {
-        let mut command = Command::new(&*EXAMPLE);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_signing_service"));
         command.arg(&keys[0].dir).arg("127.0.0.1:0");
         for next in &keys[1..] {
             command.arg("--next").arg(&next.dir);

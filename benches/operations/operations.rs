@@ -1,7 +1,8 @@
 //! Criterion benchmarks, named `operation/strategy/set`.
 //!
-//! `cargo bench --bench operations -- 'sign/.*/XMSS-SHA2'`
+//! `cargo bench -p operations -- 'sign/.*/XMSS-SHA2'`
 
+#[path = "../common/mod.rs"]
 mod common;
 
 use std::cell::LazyCell;

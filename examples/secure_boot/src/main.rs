@@ -12,7 +12,7 @@
 //! | `refusal.rs` | the device | the reasons to say no |
 //! | `signers.rs` | a signing server | the secret keys |
 //!
-//! `cargo run --example secure_boot`, or `cargo test --example secure_boot`
+//! `cargo run -p secure_boot`, or `cargo test -p secure_boot`
 
 mod image;
 mod refusal;

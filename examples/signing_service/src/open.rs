@@ -28,7 +28,6 @@ pub fn all(dirs: &[PathBuf]) -> Result<Vec<Signer>, Box<dyn Error>> {
 
 /// The defaults suit a service, as they adapt to its load.
 fn options() -> Result<Options, Box<dyn Error>> {
-    #[cfg(feature = "encryption")]
     if let Some(passphrase) = variable("WINTERLEAF_PASSPHRASE")? {
         return Ok(Options::new().passphrase(passphrase));
     }

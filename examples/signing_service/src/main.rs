@@ -1,7 +1,7 @@
 //! An HTTP service that signs uploads. `docs/services.md` explains its choices.
 //!
 //! ```text
-//! cargo run --release --example signing_service -- KEYDIR [127.0.0.1:8391] [--next KEYDIR]...
+//! cargo run --release -p signing_service -- KEYDIR [127.0.0.1:8391] [--next KEYDIR]...
 //! curl -X POST -T firmware.bin --fail -o firmware.bin.sig 127.0.0.1:8391/sign
 //! ```
 //!
