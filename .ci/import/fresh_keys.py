@@ -27,7 +27,7 @@ def expect(holds: bool, what: str) -> None:
 def winterleaf(folder: Path, line: str, status: int = 0) -> str:
     done = subprocess.run([WINTERLEAF, *line.split()], cwd=folder, capture_output=True, text=True, check=False)
     expect(done.returncode == status, f"{folder.name}: {line}: status {done.returncode}: {done.stdout}{done.stderr}")
-    return done.stdout if status == 0 else done.stderr
+    return done.stderr if status == 2 else done.stdout
 
 
 def sign_with_pyhsslms(folder: Path, key: Any, name: str, count: int) -> None:

@@ -229,6 +229,7 @@ fn a_pem_block_is_read_however_it_was_saved() {
         shell.write("private", saved);
         shell.says(&line, 0, &["64..128"]);
         std::fs::remove_dir_all(shell.path("key")).unwrap();
+        std::fs::remove_dir_all(shell.path("state")).unwrap();
     }
     for (saved, cause) in [
         (pem.repeat(2), "several"),
