@@ -1,12 +1,9 @@
 //! Every case in the `verify.jsonl`, `keygen.jsonl` and `sign.jsonl` of the folder that
 //! `WINTERLEAF_VECTORS` names. With the features `research` and `sphincs`, `primitives.jsonl` and
-//! `slh-dsa.jsonl` too. Without the variable, they show as ignored.
-//!
-//! Cases that need a tree of height 20 run with `--include-ignored`.
+//! `slh-dsa.jsonl` too. Run them with `--ignored`.
 
 use std::path::PathBuf;
 
-use libtest_mimic::{Arguments, Trial};
 use serde_json::Value;
 use winterleaf::{Options, Params, Scheme, Signer, VerifyingKey, hazmat};
 
@@ -14,41 +11,60 @@ use winterleaf::{Options, Params, Scheme, Signer, VerifyingKey, hazmat};
 #[path = "library/oracle/mod.rs"]
 mod oracle;
 
-type Check = fn(&Value);
-
-const FILES: &[(&str, Check)] = &[
-    ("verify", verify),
-    ("keygen", keygen),
-    ("sign", sign),
-    #[cfg(feature = "research")]
-    ("primitives", primitive),
-    #[cfg(feature = "sphincs")]
-    ("slh-dsa", slh_dsa),
-];
-
-fn main() {
-    let folder = std::env::var_os("WINTERLEAF_VECTORS").map(PathBuf::from);
-    let mut trials = Vec::new();
-    for &(file, check) in FILES {
-        let Some(folder) = &folder else {
-            let unset = || Err("set WINTERLEAF_VECTORS to the folder of vectors".into());
-            trials.push(Trial::test(file, unset).with_ignored_flag(true));
-            continue;
-        };
-        let text = std::fs::read_to_string(folder.join(format!("{file}.jsonl"))).unwrap();
-        assert!(text.lines().count() > 0, "{file}.jsonl is empty");
-        for case in text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
-            let slow =
-                matches!(file, "keygen" | "sign") && params(&case).to_string().contains("H20");
-            let name = format!("{file}::{}", case["id"].as_str().unwrap());
-            let run = move || {
-                check(&case);
-                Ok(())
-            };
-            trials.push(Trial::test(name, run).with_ignored_flag(slow));
-        }
+/// Runs `check` on each case of `file` that `is_wanted`, and returns how many there were.
+fn run(file: &str, is_wanted: fn(&Value) -> bool, check: fn(&Value)) -> usize {
+    let folder = std::env::var_os("WINTERLEAF_VECTORS").expect("set WINTERLEAF_VECTORS");
+    let text = std::fs::read_to_string(PathBuf::from(folder).join(file)).unwrap();
+    let cases = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let cases = Vec::from_iter(cases.filter(is_wanted));
+    for case in &cases {
+        // This is shown only after a failure, and then the last line names its case.
+        println!("{}", case["id"]);
+        check(case);
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    cases.len()
+}
+
+fn is_tall(case: &Value) -> bool {
+    params(case).to_string().contains("H20")
+}
+
+#[test]
+#[ignore = "needs the folder that WINTERLEAF_VECTORS names"]
+fn verification() {
+    assert!(run("verify.jsonl", |_| true, verify) > 0);
+}
+
+#[test]
+#[ignore = "needs the folder that WINTERLEAF_VECTORS names"]
+fn key_generation() {
+    assert!(run("keygen.jsonl", |case| !is_tall(case), keygen) > 0);
+}
+
+#[test]
+#[ignore = "needs the folder that WINTERLEAF_VECTORS names"]
+fn signing() {
+    assert!(run("sign.jsonl", |case| !is_tall(case), sign) > 0);
+}
+
+#[test]
+#[ignore = "slow, and needs the folder that WINTERLEAF_VECTORS names"]
+fn trees_of_height_20() {
+    assert!(run("keygen.jsonl", is_tall, keygen) + run("sign.jsonl", is_tall, sign) > 0);
+}
+
+#[cfg(feature = "research")]
+#[test]
+#[ignore = "needs the folder that WINTERLEAF_VECTORS names"]
+fn lightweight_permutations() {
+    assert!(run("primitives.jsonl", |_| true, primitive) > 0);
+}
+
+#[cfg(feature = "sphincs")]
+#[test]
+#[ignore = "needs the folder that WINTERLEAF_VECTORS names"]
+fn stateless_signatures() {
+    assert!(run("slh-dsa.jsonl", |_| true, slh_dsa) > 0);
 }
 
 fn bytes(case: &Value, field: &str) -> Vec<u8> {

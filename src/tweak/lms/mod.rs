@@ -388,11 +388,11 @@ impl<H: Hash> TweakableHash for Prefix<H> {
         Ok(())
     }
 
-    /// A table, or the list of chains for a pass, takes up to 5 KiB, and a kernel's frame up to 7 KiB.
+    /// A table, or the list of chains for a pass, takes up to 5 KiB, and a kernel's frame up to 12 KiB.
     #[inline(always)]
     fn scrub(&self) {
         if H::BATCHED {
-            zeroize_stack::<{ stack_depth(16 << 10) }>()
+            zeroize_stack::<{ stack_depth(20 << 10) }>()
         } else {
             zeroize_stack::<{ stack_depth(512 * size_of::<usize>()) }>()
         }

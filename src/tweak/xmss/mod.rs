@@ -256,7 +256,7 @@ impl<H: Hash> TweakableHash for Masked<H> {
         Ok(())
     }
 
-    /// A table takes up to 18 KiB, and a kernel's frame up to 9 KiB.
+    /// A table takes up to 18 KiB, and a kernel's frame up to 12 KiB.
     #[inline(always)]
     fn scrub(&self) {
         if H::BATCHED {
