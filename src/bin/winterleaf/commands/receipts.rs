@@ -12,7 +12,6 @@ use crate::input::message::Message;
 use crate::log::{Event, Form, Log, Name, Record};
 use crate::output::destination::Output;
 use crate::output::json_list::JsonList;
-use crate::output::whole_file::HeldSignals;
 use crate::terminal::print;
 
 /// Releases the signatures of one run of `sign`.
@@ -54,9 +53,6 @@ impl<'a> Receipts<'a> {
             form: self.form,
             output: Name::absolute(output.path()),
         });
-        // A job that is cancelled must not leave a signature without its receipt.
-        let has_receipt = self.json.is_some() && output.target().is_some();
-        let _signals = has_receipt.then(HeldSignals::hold).transpose().map_err(Failure::new)?;
         let mut logged = false;
         output.write_announced(signature, || logged = self.log.append(&record))?;
         let printed = match &mut self.json {

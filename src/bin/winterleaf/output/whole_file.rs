@@ -149,13 +149,13 @@ mod unnamed {
 
 /// While this lives, Ctrl-C and the other requests to end the process wait. Windows cannot hold
 /// them back.
-pub struct HeldSignals {
+struct HeldSignals {
     #[cfg(unix)]
     before: nix::sys::signal::SigSet,
 }
 
 impl HeldSignals {
-    pub fn hold() -> io::Result<Self> {
+    fn hold() -> io::Result<Self> {
         #[cfg(unix)]
         use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 
