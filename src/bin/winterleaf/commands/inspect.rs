@@ -237,7 +237,7 @@ fn of_labelled_key(key: VerifyingKey) -> Facts {
     facts
 }
 
-/// The sets that one key can be read as, and the SHA-256 of what `export --format raw` writes.
+/// The sets that one key can be read as, and the SHA-256 of the raw key with HSS framing.
 fn without_bytes(readings: &[VerifyingKey]) -> Facts {
     let set =
         |key: &VerifyingKey| json!({ "scheme": key.scheme().to_string(), "params": set_of(key) });
