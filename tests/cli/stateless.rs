@@ -26,6 +26,8 @@ fn a_stateless_key_signs_files_and_pipes_from_any_copy() {
             );
         }
         shell.fails("verify --public-key raw a", 2, "give --scheme NAME");
+        shell.write("no-controls", [0xa5; 32]);
+        shell.fails("verify --public-key no-controls a", 2, "give --scheme NAME");
         shell.ok("audit --public-key key/public.pem a b");
         assert!(shell.ok("inspect a.sig").contains(params));
         assert_eq!(

@@ -514,9 +514,8 @@ fn each_method_of_a_tweakable_hash_of_the_users_own_is_tested() {
                     .unwrap();
             let public =
                 winterleaf::VerifyingKey::pinned(set.into(), &key.verifying_key().to_bytes());
-            public.unwrap().verify(b"message", &key.sign(b"message").unwrap()).unwrap();
-
             let signature = key.sign(b"message").unwrap();
+            public.unwrap().verify(b"message", &signature).unwrap();
             let bulk = winterleaf::BulkVerifier::new(key.verifying_key());
             assert_eq!(bulk.verify([(b"message", signature)]).filter(Result::is_ok).count(), 1);
 

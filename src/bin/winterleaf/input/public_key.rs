@@ -133,9 +133,17 @@ fn raw(content: &Content, expected: Option<Expected>) -> Result<VerifyingKey> {
 }
 
 fn no_key(content: &Content) -> Failure {
+    let needs_name =
+        "if this is a raw key of a stateless set, it does not name that set; give --scheme NAME";
+    // One in 35 random keys of 32 bytes has no control character, and so passes for broken text.
+    let is_hardly_text =
+        matches!(content.armor, Armor::Broken(_)) && str::from_utf8(&content.bytes).is_err();
+    if is_hardly_text && raw_key::could_be_stateless(&content.bytes) {
+        return Failure::new(needs_name);
+    }
     let is_pem = matches!(content.armor, Armor::Pem(_));
     let unknown = if !is_pem && raw_key::could_be_stateless(&content.bytes) {
-        "if this is a raw key of a stateless set, it does not name that set; give --scheme NAME"
+        needs_name
     } else if is_pem || content.bytes.starts_with(&[0x30]) {
         "this is no whole public key or certificate; check the file"
     } else {
