@@ -1,8 +1,9 @@
 //! The record that another signer's key was imported, which keeps it from being imported twice.
 //!
 //! The source of an import is never changed, so it would give the same indices again. The record
-//! is a file in the witness's directory. It is durable before the new ledger exists, so a crash can
-//! leave a record without a key, but never a key without its record.
+//! is a file in the witness's directory, and on request in the user's state directory too. It is
+//! durable before the new ledger exists, so a crash can leave a record without a key, but never a
+//! key without its record.
 
 use alloc::string::{String, ToString};
 use alloc::{format, vec::Vec};
