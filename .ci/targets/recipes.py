@@ -160,7 +160,7 @@ def check_wolfboot_sets(desk: Desk) -> None:
 
 def check_ceremony(desk: Desk) -> None:
     (desk.path / "passphrase").write_text("only for this check\n")
-    (desk.path / "safe").mkdir()
+    desk.run(["mkdir safe releases", "cp firmware.bin releases/v42"])
     commands = [*block("The key ceremony"), *block("Each release")]
     commands = [line.replace("/media/safe", "safe") for line in commands]
     desk.run(['export WINTERLEAF_PASSPHRASE="$(cat passphrase)"', *commands])

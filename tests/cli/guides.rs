@@ -43,10 +43,11 @@ fn the_readme() {
 #[test]
 fn looking_after_a_key() {
     let shell = Shell::new();
+    shell.script("mkdir releases && printf new >releases/v42");
     assert!(follow(&shell, &read("docs/keys.md")).contains("1 valid"));
     shell.ok("sign --key keys/moved a");
     shell.ok("sign --key media/safe/release b");
-    shell.says("audit --public-key keys/moved a b firmware.bin", 0, &["3 valid"]);
+    shell.says("audit --public-key keys/moved a b releases", 0, &["3 valid"]);
     assert_eq!(shell.outcome("sign --key keys/release a").0, 2);
 }
 

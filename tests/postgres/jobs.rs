@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::cluster::{BACKUPS, Cluster, outcome};
 use crate::{SET, documented};
 
-/// A server, and the key `release` as the manual's first steps leave it.
+/// A server, and the key `keys/release` as the manual's first steps leave it.
 fn prepared() -> Cluster {
     let cluster = Cluster::start();
-    cluster.run(&format!("keygen --params {SET} release")).unwrap();
+    cluster.run(&format!("keygen --params {SET} keys/release")).unwrap();
     outcome(&mut cluster.shell(documented("winterleaf postgres import"))).unwrap();
     std::fs::write(cluster.path("file"), "firmware").unwrap();
     cluster
@@ -84,7 +84,7 @@ fn jobs_on_fresh_copies_repeat_no_index_whatever_happens_to_the_server() {
         } else {
             cluster.run("postgres retire --all --key replica").unwrap();
         }
-        cluster.run("postgres import --key release --count 50").unwrap();
+        cluster.run("postgres import --key keys/release --count 50").unwrap();
     }
     pipeline.all_sign(1);
 
@@ -117,7 +117,7 @@ fn a_replica_signs_certifies_and_counts_and_is_never_exhausted() {
     assert!(cluster.run("info replica").unwrap().contains("remaining   398\nunused      2..400\n"));
 
     // The variable does not divert a key that has indices of its own.
-    cluster.run("sign --key release file").unwrap();
+    cluster.run("sign --key keys/release file").unwrap();
     assert!(
         cluster.run("verify --public-key replica/public.pem file").unwrap().contains("index 400)")
     );
@@ -127,8 +127,8 @@ fn a_replica_signs_certifies_and_counts_and_is_never_exhausted() {
         cluster.run("sign --key replica file").unwrap_err().contains("winterleaf postgres import")
     );
     assert_eq!(
-        cluster.run("postgres import --key release --count all").unwrap(),
-        "moved 623 indices to the database: 401..1024\nrelease has 0 left\n"
+        cluster.run("postgres import --key keys/release --count all").unwrap(),
+        "moved 623 indices to the database: 401..1024\nkeys/release has 0 left\n"
     );
     assert_eq!(
         cluster.run("postgres status --key replica").unwrap(),
@@ -163,7 +163,7 @@ fn a_read_only_replica_signs() {
 #[ignore = "needs WINTERLEAF_POSTGRES_BIN"]
 fn an_import_loses_nothing_to_a_slow_disk_or_a_kill() {
     let cluster = prepared();
-    let import = "winterleaf postgres import --key release --count 10";
+    let import = "winterleaf postgres import --key keys/release --count 10";
     let under_strace = |fault: &str| {
         outcome(
             &mut cluster
@@ -176,7 +176,7 @@ fn an_import_loses_nothing_to_a_slow_disk_or_a_kill() {
         under_strace(&format!("signal=KILL:when={sync}")).unwrap_err();
         outcome(&mut cluster.shell(import)).unwrap();
     }
-    let id = winterleaf::store::KeyDir::new(cluster.path("release")).unwrap().info().unwrap();
+    let id = winterleaf::store::KeyDir::new(cluster.path("keys/release")).unwrap().info().unwrap();
     let unused = cluster.connect().holdings(id.key_id).unwrap().unused;
     let all = unused.into_iter().chain(id.unused).flatten();
     assert_eq!((Vec::from_iter(all), id.unfinished_moves), (Vec::from_iter(0..1024), vec![]));
@@ -200,9 +200,9 @@ fn jobs_that_share_a_replica_each_get_a_whole_record() {
     assert_eq!(HashSet::<u64>::from_iter(indices), HashSet::from_iter(0..8));
 
     cluster.crash();
-    cluster.run("postgres resume --key release").unwrap();
-    cluster.run("postgres retire --all --key release").unwrap();
-    let [import, resume, retire] = &records("release")[..] else { panic!("three records") };
+    cluster.run("postgres resume --key keys/release").unwrap();
+    cluster.run("postgres retire --all --key keys/release").unwrap();
+    let [import, resume, retire] = &records("keys/release")[..] else { panic!("three records") };
     assert_eq!(import["indices"], serde_json::json!([[0, 400]]));
     assert_eq!(resume["unused"], serde_json::json!([[8, 400]]));
     assert_eq!(retire["given_up"], resume["unused"]);
