@@ -144,6 +144,22 @@ fn a_witness_from_a_backup_of_a_running_signer_does_not_depose_the_original() {
     }
 }
 
+/// Such a witness could just as well be that of a copy which signed with those indices.
+#[test]
+fn a_witness_from_before_a_recovery_is_believed_against_indices_that_came_back() {
+    let machine = with_key(true);
+    let running = Running::start(&machine).unwrap();
+    copy(&machine, WITNESSES, "/backup/witnesses");
+    running.close().unwrap();
+    recover(&machine, KEY, Some("/safe/witnesses")).unwrap();
+    delete(&machine, "/safe/witnesses");
+    copy(&machine, "/backup/witnesses", "/safe/witnesses");
+
+    assert_refused(recover(&machine, KEY, Some("/safe/witnesses")), RolledBack, "activate");
+    activate(&machine, KEY).unwrap();
+    assert_eq!(drain(&machine, KEY).unwrap(), Vec::from_iter(RESERVATION..CAPACITY));
+}
+
 #[test]
 fn nothing_is_given_back_once_a_copy_has_taken_over() {
     let machine = with_key(true);

@@ -1,7 +1,7 @@
 //! Random lives of a key. As long as nobody vouches falsely, no index is used twice and no original
-//! is unusable.
+//! is unusable, short of a dispute with a restored witness.
 
-use core::num::NonZeroU64;
+use core::{num::NonZeroU64, ops::Range};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{format, string::String, vec::Vec};
@@ -20,6 +20,7 @@ const PLACES: [&str; 7] =
 const STATE_HOMES: [&str; 2] = ["/home/one", "/home/two"];
 const WITNESS_PLACES: [&str; 3] = ["/home/one/winterleaf", "/home/two/winterleaf", "/safe/w"];
 const WITNESS_BACKUP: &str = "/backup/witnesses";
+const NEW_WITNESS: &str = "/safe/new";
 
 const CAPACITY: u64 = 1024;
 
@@ -42,6 +43,8 @@ struct World {
     rng: TestRng,
     truths: BTreeMap<&'static str, Truth>,
     released: BTreeSet<u64>,
+    /// The indices that were reserved while a witness was backed up.
+    reserved_in_a_backup: BTreeSet<u64>,
     /// For each ledger, the indices that every copy of it has always offered.
     never_gone: BTreeMap<LedgerId, BTreeSet<u64>>,
     /// The ledger in each place, when `never_gone` was last brought up to date.
@@ -66,6 +69,7 @@ impl World {
             rng: TestRng::from_seed(RngAlgorithm::ChaCha, &seed_bytes),
             truths: [(PLACES[0], Truth { is_original: true, ..Truth::default() })].into(),
             released: BTreeSet::new(),
+            reserved_in_a_backup: BTreeSet::new(),
             never_gone: BTreeMap::new(),
             observed: BTreeMap::new(),
             story: [format!("seed {seed}")].into(),
@@ -96,11 +100,31 @@ impl World {
         self.truths.entry(dir).or_default()
     }
 
+    /// Whether recovering `dir` with `witness` is refused over indices that it was given back.
+    ///
+    /// A restored witness of an earlier generation is believed against those, so even an original
+    /// then needs somebody to vouch for it.
+    fn is_disputed(&self, dir: &str, witness: &str) -> bool {
+        let before = offered(&self.machine, dir);
+        let was_reserved =
+            |range: &Range<u64>| self.reserved_in_a_backup.range(range.clone()).next().is_some();
+        if !before.iter().any(was_reserved) {
+            return false;
+        }
+        let machine = self.machine.fork();
+        let is_refused = machine.dir(dir).recover(Some(&at(witness))).is_err();
+        let given_up = gone(&before, &offered(&machine, dir));
+        is_refused && !given_up.is_empty() && given_up.is_subset(&self.reserved_in_a_backup)
+    }
+
     fn step(&mut self) {
         let present = Vec::from_iter(PLACES.into_iter().filter(|it| self.has(it)));
         let dir = self.pick(&present);
         let other = self.pick(&PLACES);
         let witness = self.pick(&WITNESS_PLACES);
+        if self.is_disputed(dir, witness) || self.is_disputed(dir, NEW_WITNESS) {
+            self.truth(dir).is_original = false;
+        }
         match self.rng.random_range(0..32) {
             0..9 => self.sign(dir),
             9..12 => self.split(dir, other),
@@ -172,7 +196,10 @@ impl World {
             self.may_take_over(dir);
         }
         let mut indices = Vec::new();
-        self.run("sign", format!("{dir}, copied meanwhile to {vacant:?}"), |machine| {
+        let offered_at_first = offered(&self.machine, dir);
+        let mut reserved_in_the_backup = BTreeSet::new();
+        let detail = format!("{dir}, with copies to {vacant:?} and of {witnesses_to_back_up:?}");
+        self.run("sign", detail, |machine| {
             let ledger = machine.dir(dir).ledger(None)?;
             let key = ledger.key_id();
             let mut permits = Permits::new(ledger, key, CAPACITY, reserve)?;
@@ -190,9 +217,11 @@ impl World {
             }
             if let Some(witnesses) = witnesses_to_back_up {
                 copy(machine, witnesses, WITNESS_BACKUP);
+                reserved_in_the_backup = gone(&offered_at_first, &offered(machine, dir));
             }
             if closes_cleanly { permits.give_back(unspent.into_iter()) } else { Ok(()) }
         });
+        self.reserved_in_a_backup.extend(reserved_in_the_backup);
         for &index in &indices {
             assert!(self.released.insert(index), "{index} twice:\n{}", self.story.join("\n"));
         }
@@ -341,11 +370,14 @@ impl World {
         let machine = self.machine.fork();
         let mut used = self.released.clone();
         for (dir, _) in self.truths.iter().filter(|(_, truth)| truth.is_original) {
+            if self.is_disputed(dir, NEW_WITNESS) {
+                continue;
+            }
             let drain = || match machine.dir(dir).ledger(None)?.reserve(NonZeroU64::MAX) {
                 Err(Error::Exhausted) => Ok(0..0),
                 reserved => reserved,
             };
-            let give_witness = || machine.dir(dir).recover(Some(&at("/safe/new")));
+            let give_witness = || machine.dir(dir).recover(Some(&at(NEW_WITNESS)));
             let drained = drain().or_else(|_| give_witness().and_then(|_| drain()));
             let story = || self.story.join("\n");
             let indices = drained.unwrap_or_else(|error| panic!("{dir}: {error}:\n{}", story()));
@@ -356,11 +388,24 @@ impl World {
     }
 }
 
+/// The unused indices in the ledger of `dir`. Looking at them meets no accident.
+fn offered(machine: &Machine, dir: &str) -> Vec<Range<u64>> {
+    let machine = machine.fork();
+    machine.mend();
+    machine.dir(dir).info().map(|info| info.unused).unwrap_or_default()
+}
+
+/// The indices that are in `before` and not in `after`.
+fn gone(before: &[Range<u64>], after: &[Range<u64>]) -> BTreeSet<u64> {
+    let indices = before.iter().cloned().flatten();
+    indices.filter(|index| !after.iter().any(|range| range.contains(index))).collect()
+}
+
 fn parent(path: &str) -> &Path {
     Path::new(path).parent().unwrap()
 }
 
-fn live(seeds: core::ops::Range<u64>) {
+fn live(seeds: Range<u64>) {
     let mut successes = BTreeMap::<&str, u32>::new();
     for seed in seeds {
         let mut world = World::new(seed);
