@@ -210,5 +210,5 @@ pub mod generic {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/embedded.md")]
 #[doc = include_str!("../docs/latency.md")]
-#[doc = include_str!("../docs/services.md")]
+#[cfg_attr(feature = "pkix", doc = include_str!("../docs/services.md"))]
 struct Readme;

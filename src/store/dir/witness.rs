@@ -166,6 +166,7 @@ pub(super) fn in_state_directory(ledger: &StateFile) -> Result<Option<PathBuf>> 
 pub(super) fn indices_gone(witness: &StateFile, ledger: &StateFile) -> u64 {
     // A witness from a backup may lack indices only because they were reserved at the time. The
     // ledger has given some back since, and the witness as it was then had nothing against it.
+    // Across generations that is not known: the witness may be that of a copy which used them.
     let predates_a_return = witness.standing() != Standing::Original
         && witness.state.generation == ledger.state.generation
         && witness.state.returns < ledger.state.returns;

@@ -6,6 +6,10 @@
 //! that fails the ECC as an error of `read`. The price is two erases for the first reservation after
 //! each restart.
 //!
+//! Depend on this crate with `default-features = false, features = ["flash"]`. Below, `flash` is your
+//! driver, a `NorFlash` of `embedded-storage` 0.3. `rng` is your generator of random numbers, a
+//! [`TryCryptoRng`](signature::rand_core::TryCryptoRng).
+//!
 //! ```
 //! use winterleaf::store::flash::{FlashStore, Layout};
 //! use winterleaf::{Options, Strategy, hash::Sha256, lms, tweak::Prefix};
