@@ -7,9 +7,8 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use zeroize::Zeroizing;
-
 use crate::error::{Error, StoreError, StoreErrorKind};
+use crate::wipe::SecretBytes;
 
 /// Nothing is durable until it is synced: a file's bytes by the file, its name by its directory.
 pub(crate) trait Disk: Send + Sync {
@@ -215,8 +214,8 @@ pub(super) const DRAFT_SUFFIX: &str = ".winterleaf-new";
 
 impl dyn File {
     /// The file's bytes, but no more than one beyond `limit`.
-    pub(super) fn read_limited(&self, limit: usize) -> io::Result<Zeroizing<Vec<u8>>> {
-        let mut bytes = Zeroizing::new(alloc::vec![0; limit + 1]);
+    pub(super) fn read_limited(&self, limit: usize) -> io::Result<SecretBytes<Vec<u8>>> {
+        let mut bytes = SecretBytes::new(alloc::vec![0; limit + 1]);
         let len = self.read_at(0, &mut bytes)?;
         bytes.truncate(len);
         Ok(bytes)

@@ -38,8 +38,6 @@ use alloc::{sync::Arc, vec::Vec};
 use core::fmt;
 use std::path::{Path, PathBuf};
 
-use zeroize::Zeroizing;
-
 use self::cache::CacheDir;
 pub(crate) use self::create::NewDirectory;
 use self::disk::{Disk, IfTaken, error, failed, if_present};
@@ -53,6 +51,7 @@ use super::secret::StoredSecret;
 use crate::error::{Error, Result, StoreErrorKind};
 use crate::ledger::{KeyId, other_key};
 use crate::store::Witness;
+use crate::wipe::SecretBytes;
 
 const SECRET: &str = "secret";
 
@@ -146,7 +145,7 @@ impl KeyDir {
         })
     }
 
-    fn secret_bytes(&self) -> Result<Zeroizing<Vec<u8>>> {
+    fn secret_bytes(&self) -> Result<SecretBytes<Vec<u8>>> {
         let path = self.path.join(SECRET);
         if let Some(file) = if_present(self.disk.open(&path)).map_err(failed("open it", &path))? {
             return file.read_limited(MAX_SECRET_LEN).map_err(failed("read it", &path));
