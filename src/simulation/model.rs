@@ -1,5 +1,5 @@
 //! Random lives of a key. As long as nobody vouches falsely, no index is used twice and no original
-//! is unusable, short of a dispute with a restored witness.
+//! is unusable.
 
 use core::{num::NonZeroU64, ops::Range};
 use std::collections::{BTreeMap, BTreeSet};
@@ -104,7 +104,7 @@ impl World {
     ///
     /// A restored witness of an earlier generation is believed against those, so even an original
     /// then needs somebody to vouch for it.
-    fn is_disputed(&self, dir: &str, witness: &str) -> bool {
+    fn is_disputed(&self, dir: &str, witness: Option<&str>) -> bool {
         let before = offered(&self.machine, dir);
         let was_reserved =
             |range: &Range<u64>| self.reserved_in_a_backup.range(range.clone()).next().is_some();
@@ -112,9 +112,11 @@ impl World {
             return false;
         }
         let machine = self.machine.fork();
-        let is_refused = machine.dir(dir).recover(Some(&at(witness))).is_err();
+        let is_refused = machine.dir(dir).recover(witness.map(at).as_ref()).is_err();
         let given_up = gone(&before, &offered(&machine, dir));
-        is_refused && !given_up.is_empty() && given_up.is_subset(&self.reserved_in_a_backup)
+        let were_given_back =
+            given_up.is_subset(&self.reserved_in_a_backup) && given_up.is_disjoint(&self.released);
+        is_refused && !given_up.is_empty() && were_given_back
     }
 
     fn step(&mut self) {
@@ -122,9 +124,6 @@ impl World {
         let dir = self.pick(&present);
         let other = self.pick(&PLACES);
         let witness = self.pick(&WITNESS_PLACES);
-        if self.is_disputed(dir, witness) || self.is_disputed(dir, NEW_WITNESS) {
-            self.truth(dir).is_original = false;
-        }
         match self.rng.random_range(0..32) {
             0..9 => self.sign(dir),
             9..12 => self.split(dir, other),
@@ -256,6 +255,9 @@ impl World {
         if !self.truth(dir).is_original && recover(&self.machine.fork()).is_ok() {
             self.may_take_over(dir);
         }
+        if self.is_disputed(dir, named) {
+            self.truth(dir).is_original = false;
+        }
         let action =
             if self.truth(dir).is_original { "recover an original" } else { "recover a copy" };
         if self.run(action, format!("{dir} {named:?}"), recover) {
@@ -365,20 +367,24 @@ impl World {
         }
     }
 
-    /// Every original signs, at worst after it is given a witness, and with indices of its own.
+    /// Every original signs with indices of its own, at worst after it is given a witness or, in a
+    /// dispute, after it is activated.
     fn check_originals(&self) {
         let machine = self.machine.fork();
         let mut used = self.released.clone();
         for (dir, _) in self.truths.iter().filter(|(_, truth)| truth.is_original) {
-            if self.is_disputed(dir, NEW_WITNESS) {
-                continue;
-            }
             let drain = || match machine.dir(dir).ledger(None)?.reserve(NonZeroU64::MAX) {
                 Err(Error::Exhausted) => Ok(0..0),
                 reserved => reserved,
             };
-            let give_witness = || machine.dir(dir).recover(Some(&at(NEW_WITNESS)));
-            let drained = drain().or_else(|_| give_witness().and_then(|_| drain()));
+            let new_witness = at(NEW_WITNESS);
+            let give_witness = || match machine.dir(dir).recover(Some(&new_witness)) {
+                Err(_) if self.is_disputed(dir, Some(NEW_WITNESS)) => {
+                    machine.dir(dir).activate(Some(&new_witness))
+                }
+                recovered => recovered.map(drop),
+            };
+            let drained = drain().or_else(|_| give_witness().and_then(|()| drain()));
             let story = || self.story.join("\n");
             let indices = drained.unwrap_or_else(|error| panic!("{dir}: {error}:\n{}", story()));
             for index in indices {

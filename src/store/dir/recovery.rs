@@ -34,6 +34,9 @@ impl KeyDir {
     ///
     /// A copy is refused if its witness is lost, or is itself a copy. It still gives up what such a
     /// witness has seen go, and then only [`activate`](Self::activate) can let it sign.
+    ///
+    /// The same can befall the original, if its witness is restored from a backup that was made
+    /// while a signer was running, and before an earlier recovery or activation.
     pub fn recover(&self, witness: Option<&Witness>) -> Result<u64> {
         let mut recovery = Recovery::begin(self, witness)?;
         let before = recovery.ledger.remaining();
