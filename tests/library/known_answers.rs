@@ -24,17 +24,34 @@ fn check(sign: impl Fn(&str, &[u8], u64, &[u8]) -> Option<Signed>) -> usize {
     checked
 }
 
+fn sign_with_the_crate(name: &str, seed: &[u8], index: u64, message: &[u8]) -> Signed {
+    let mut signer = hazmat::signer_from_seed(params(name), seed, index, Options::new()).unwrap();
+    let key = signer.verifying_key();
+    let signature = signer.sign(message).unwrap();
+    key.verify(message, signature.as_ref()).unwrap();
+    Signed { public_key: key.to_bytes().to_vec(), signature: signature.into() }
+}
+
+/// Each case of an XMSS set builds its whole tree again, so only one of its four is quick.
+fn is_quick(name: &str, index: u64) -> bool {
+    !name.starts_with("XMSS-") || index == 511
+}
+
 #[test]
-fn the_crate_gives_every_known_answer() {
+fn the_crate_gives_the_known_answers_of_every_set() {
     let checked = check(|name, seed, index, message| {
-        let mut signer =
-            hazmat::signer_from_seed(params(name), seed, index, Options::new()).unwrap();
-        let key = signer.verifying_key();
-        let signature = signer.sign(message).unwrap();
-        key.verify(message, signature.as_ref()).unwrap();
-        Some(Signed { public_key: key.to_bytes().to_vec(), signature: signature.into() })
+        is_quick(name, index).then(|| sign_with_the_crate(name, seed, index, message))
     });
-    assert_eq!(checked, 95);
+    assert_eq!(checked, 74);
+}
+
+#[test]
+#[ignore = "builds 21 trees of height 10"]
+fn the_crate_gives_the_other_known_answers() {
+    let checked = check(|name, seed, index, message| {
+        (!is_quick(name, index)).then(|| sign_with_the_crate(name, seed, index, message))
+    });
+    assert_eq!(checked, 21);
 }
 
 #[test]
