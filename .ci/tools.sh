@@ -38,12 +38,15 @@ bouncy_castle_jars() {
     local jars="${XDG_CACHE_HOME:-$HOME/.cache}/winterleaf-ci/bouncycastle-$version"
     command -v javac >/dev/null || debian default-jdk-headless >&2 || return
     command -v mvn >/dev/null || debian maven >&2 || return
-    for part in bcprov bcpkix bcutil; do
-        # Two checks may want the jars at once.
-        mkdir -p "$jars"
-        [ -e "$jars/$part-jdk18on-$version.jar" ] || flock "$jars" mvn --quiet --batch-mode dependency:copy \
-            -Dartifact="org.bouncycastle:$part-jdk18on:$version" -DoutputDirectory="$jars" >&2 || return
-    done
+    mkdir -p "$jars"
+    # Two checks may want the jars at once, so they take turns.
+    (
+        flock 9
+        for part in bcprov bcpkix bcutil; do
+            [ -e "$jars/$part-jdk18on-$version.jar" ] || mvn --quiet --batch-mode dependency:copy \
+                -Dartifact="org.bouncycastle:$part-jdk18on:$version" -DoutputDirectory="$jars" >&2 || exit
+        done
+    ) 9<"$jars" || return
     echo "$jars"
 }
 

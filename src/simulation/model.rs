@@ -10,9 +10,9 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::machine::{Loss, MISHAPS, Machine};
-use super::user::{at, copy, delete, relocate};
+use super::user::{at, copy, delete, drain, relocate};
 use crate::ledger::{Ledger, Permits};
-use crate::{Error, Options, Result, Signer};
+use crate::{Options, Result, Signer};
 
 /// Where key directories may be. `/keys/attic` is out of sight from `/keys`.
 const PLACES: [&str; 7] =
@@ -255,7 +255,8 @@ impl World {
         if !self.truth(dir).is_original && recover(&self.machine.fork()).is_ok() {
             self.may_take_over(dir);
         }
-        if self.is_disputed(dir, named) {
+        if self.truth(dir).is_original && self.is_disputed(dir, named) {
+            self.check_activation_after_a_dispute(dir, named);
             self.truth(dir).is_original = false;
         }
         let action =
@@ -367,16 +368,25 @@ impl World {
         }
     }
 
+    /// An original whose recovery is refused in a dispute signs again once it is activated.
+    fn check_activation_after_a_dispute(&self, dir: &str, witness: Option<&str>) {
+        let machine = self.machine.fork();
+        let witness = witness.map(at);
+        machine.dir(dir).recover(witness.as_ref()).unwrap_err();
+        let activated = machine.dir(dir).activate(witness.as_ref());
+        let drained = activated.and_then(|()| drain(&machine, dir));
+        let story = self.story.join("\n");
+        let indices = drained.unwrap_or_else(|error| panic!("{dir}: {error}:\n{story}"));
+        assert!(!indices.iter().any(|index| self.released.contains(index)), "{dir}:\n{story}");
+    }
+
     /// Every original signs with indices of its own, at worst after it is given a witness or, in a
     /// dispute, after it is activated.
     fn check_originals(&self) {
         let machine = self.machine.fork();
         let mut used = self.released.clone();
         for (dir, _) in self.truths.iter().filter(|(_, truth)| truth.is_original) {
-            let drain = || match machine.dir(dir).ledger(None)?.reserve(NonZeroU64::MAX) {
-                Err(Error::Exhausted) => Ok(0..0),
-                reserved => reserved,
-            };
+            let drain = || drain(&machine, dir);
             let new_witness = at(NEW_WITNESS);
             let give_witness = || match machine.dir(dir).recover(Some(&new_witness)) {
                 Err(_) if self.is_disputed(dir, Some(NEW_WITNESS)) => {
