@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::{format, string::String, string::ToString, vec::Vec};
 
 use super::machine::{Loss, MISHAPS, Machine, Mishap, Sync};
-use super::user::KEY;
+use super::user::{KEY, take_all};
 use crate::ledger::Ledger;
 use crate::store::Witness;
 use crate::{Error, Options, Result, Signer, StoreErrorKind};
@@ -75,15 +75,9 @@ impl Life {
     pub fn audit(&self, machine: &Machine, strict: bool) -> core::result::Result<u64, String> {
         let mut indices = self.released.clone();
         for dir in [KEY, SAFE] {
-            let drained = machine.dir(dir).ledger(Some(&self.witness())).and_then(|mut ledger| {
-                if ledger.remaining() == 0 {
-                    Ok(0..0)
-                } else {
-                    ledger.reserve(core::num::NonZeroU64::MAX)
-                }
-            });
+            let drained = machine.dir(dir).ledger(Some(&self.witness())).and_then(take_all);
             match drained {
-                Ok(range) => indices.extend(range),
+                Ok(unused) => indices.extend(unused),
                 Err(Error::Store(error))
                     if !(strict && (self.made.contains(&dir) || error.kind() == StoreErrorKind::RolledBack))
                         // The message must give a cause, and then a remedy after a semicolon.

@@ -58,7 +58,11 @@ pub fn take(machine: &Machine, dir: impl AsRef<Path>) -> Result<u64> {
 
 /// Opens `dir`, and takes every index that it has.
 pub fn drain(machine: &Machine, dir: &str) -> Result<Vec<u64>> {
-    let mut ledger = machine.dir(dir).ledger(None)?;
+    machine.dir(dir).ledger(None).and_then(take_all)
+}
+
+/// Takes every index of `ledger`. One reservation gives only one range of them.
+pub fn take_all(mut ledger: impl Ledger) -> Result<Vec<u64>> {
     let mut indices = Vec::new();
     while ledger.remaining() > 0 {
         indices.extend(ledger.reserve(NonZeroU64::MAX)?);
